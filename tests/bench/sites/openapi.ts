@@ -1,0 +1,23 @@
+// An API description for Swagger UI to draw, since its package ships none.
+
+const RESOURCES: string[] = ["orders", "customers", "products", "invoices", "shipments"];
+
+function operation(resource: string, verb: string): object {
+  return { tags: [resource], summary: `${verb} ${resource}`, responses: { 200: { description: "Done" } } };
+}
+
+export const OPENAPI: object = {
+  openapi: "3.0.3",
+  info: { title: "Warehouse", version: "1.0.0", description: "Keeps track of stock and where it goes." },
+  paths: Object.fromEntries(
+    RESOURCES.map((resource) => [
+      `/${resource}`,
+      {
+        get: operation(resource, "Lists"),
+        post: operation(resource, "Adds"),
+        put: operation(resource, "Replaces"),
+        delete: operation(resource, "Removes"),
+      },
+    ]),
+  ),
+};

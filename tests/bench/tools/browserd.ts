@@ -1,0 +1,88 @@
+// browserd as a caller meets it: a server with default settings, over gRPC.
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { Client, credentials } from "@grpc/grpc-js";
+import { loadSync, type ServiceDefinition } from "@grpc/proto-loader";
+import { OUR_NAME, type Programs, type Reading, type Tool } from "./tool.ts";
+
+const PROTO_ROOT = join(import.meta.dirname, "../../../proto");
+const START_TIMEOUT_MS = 30_000;
+const KEPT_LOG_CHARS = 4000;
+
+async function freeAddress(): Promise<string> {
+  await using listener = createServer().listen(0, "127.0.0.1");
+  await once(listener, "listening");
+  return `127.0.0.1:${(listener.address() as AddressInfo).port}`;
+}
+
+function unaryMethod<Request extends object, Reply>(
+  client: Client,
+  name: string,
+): (request: Request) => Promise<Reply> {
+  const definitions = loadSync("browserd/v1/browser.proto", { includeDirs: [PROTO_ROOT], defaults: true });
+  const method = (definitions["browserd.v1.Browser"] as ServiceDefinition)[name];
+  if (!method) throw new Error(`the service has no ${name} method`);
+  const { path, requestSerialize, responseDeserialize } = method;
+  return (request) =>
+    new Promise((resolve, reject) => {
+      client.makeUnaryRequest(path, requestSerialize, responseDeserialize, request, (error, reply) =>
+        error ? reject(error) : resolve(reply as Reply),
+      );
+    });
+}
+
+export async function startBrowserd(programs: Programs): Promise<Tool> {
+  await using starting = new AsyncDisposableStack();
+  const dataDir = starting.adopt(mkdtempSync(join(tmpdir(), "browserd-bench-")), (folder) =>
+    rmSync(folder, { recursive: true, force: true }),
+  );
+  const address = await freeAddress();
+  const flags = {
+    "--listen": address,
+    "--http-listen": await freeAddress(),
+    "--data-dir": dataDir,
+    "--chromium": programs.chromium,
+    "--allow-private-host": "127.0.0.0/8",
+  };
+  const server = spawn(programs.browserd, ["serve", ...Object.entries(flags).flat()], {
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  await once(server, "spawn");
+  let log = "";
+  server.stderr.on("data", (chunk: Buffer) => {
+    log = (log + chunk).slice(-KEPT_LOG_CHARS);
+  });
+  const failWithLog = (cause: unknown): never => {
+    throw new Error(`browserd failed; its log ends:\n${log}`, { cause });
+  };
+  const exited = once(server, "exit");
+  starting.defer(async () => {
+    server.kill();
+    await exited;
+  });
+
+  const client = starting.adopt(new Client(address, credentials.createInsecure()), (opened) => opened.close());
+  const ready = promisify(client.waitForReady.bind(client))(Date.now() + START_TIMEOUT_MS);
+  await Promise.race([ready, exited.then(([status]) => Promise.reject(`exit status ${status}`))]).catch(failWithLog);
+  const read = unaryMethod<{ url: string }, { content: string }>(client, "Read");
+
+  const running = starting.move();
+  return {
+    name: OUR_NAME,
+    async read(url: string): Promise<Reading> {
+      const { content } = await read({ url }).catch(failWithLog);
+      return { text: content, release: () => Promise.resolve() };
+    },
+    peakResidentBytes(): number {
+      const status = readFileSync(`/proc/${server.pid}/status`, "utf8");
+      return Number(/VmHWM:\s*(\d+) kB/.exec(status)?.[1]) * 1024;
+    },
+    [Symbol.asyncDispose]: () => running.disposeAsync(),
+  };
+}

@@ -1,0 +1,30 @@
+// What a suite needs from browserd or a peer.
+
+import type { Page } from "../sites/pages.ts";
+
+export const OUR_NAME = "browserd";
+
+/** browserd's default, given to the peers so that pages lay out alike. */
+export const VIEWPORT: { width: number; height: number } = { width: 1280, height: 720 };
+
+export interface Programs {
+  browserd: string;
+  chromium: string;
+}
+
+export interface Reading {
+  text: string;
+  /** Closes the context. Left out of latency, because a caller already has the text. */
+  release(): Promise<void>;
+}
+
+export interface Tool extends AsyncDisposable {
+  name: string;
+  version?: string;
+  /** Reads `url` in a fresh browser context. */
+  read(url: string, page: Page): Promise<Reading>;
+  /** For a tool that is a process of its own: that process's peak, without Chromium. */
+  peakResidentBytes?(): number;
+}
+
+export type StartTool = (programs: Programs) => Promise<Tool>;
