@@ -81,3 +81,16 @@ export function textBoxOf(text: Node): DOMRect {
   measuringRange.selectNodeContents(text);
   return measuringRange.getBoundingClientRect();
 }
+
+/** Whether `node` is `ancestor` or lies under it in the flat tree. */
+export function isWithin(node: Node, ancestor: Element): boolean {
+  for (let step: Node | null = node; step; step = flatParent(step)) if (step === ancestor) return true;
+  return false;
+}
+
+/** The element that has the focus, inside whichever shadow roots hold it. */
+export function focusedElement(): Element | null {
+  let focused: Element | null = Reflect.get(Document.prototype, "activeElement", document);
+  for (let inner = focused; inner; inner = shadowRootOf(inner)?.activeElement ?? null) focused = inner;
+  return focused;
+}

@@ -36,9 +36,13 @@ export function frameContent({ element, style }: Rendered): Element | null {
   return hasRoom ? Reflect.get(Document.prototype, "documentElement", content) : null;
 }
 
+export function isMasked(style: CSSStyleDeclaration & { webkitTextSecurity?: string }): boolean {
+  return (style.webkitTextSecurity || "none") !== "none";
+}
+
 /** A text node's characters after `text-transform` and `-webkit-text-security`. */
 export function asDisplayed(text: string, style: CSSStyleDeclaration): string {
-  if (style.getPropertyValue("-webkit-text-security") !== "none") return "•".repeat(text.length);
+  if (isMasked(style)) return "•".repeat(text.length);
   switch (style.textTransform) {
     case "uppercase":
       return text.toUpperCase();

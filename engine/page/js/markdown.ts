@@ -3,9 +3,10 @@
 import { asDisplayed, frameContent, showsOwnText, staysTransparent } from "./legibility";
 import { isLink, type Mark } from "./markdown_line";
 import { describeImage, imageMarkup, languageOf, linkMark } from "./markdown_source";
-import { isDataTable, type Row, tableLines } from "./markdown_table";
+import { type Row, tableLines } from "./markdown_table";
 import { MarkdownWriter } from "./markdown_writer";
 import { attributeOf, hasAttribute, isHtml, parentElementOf, selectAll } from "./native";
+import { isDataTable } from "./tables";
 import { visibleText } from "./text";
 import { isInline, type Rendered, type Visitor, walkRendered } from "./walk";
 

@@ -1,7 +1,5 @@
 // Tables as markdown, which has no spans: every value must still land in its own column.
 
-import { attributeOf, selectFirst } from "./native";
-
 export interface Cell {
   readonly text: string;
   readonly isHeader: boolean;
@@ -29,17 +27,6 @@ interface Slot {
 /** Spans and padding may multiply a table's cells by this much, and no more. */
 const MAX_GROWTH = 16;
 const MAX_REPEATED_CHARS = 200;
-
-/** Whether a `table` element holds data, rather than arranging a page. */
-export function isDataTable(table: HTMLTableElement): boolean {
-  const role = attributeOf(table, "role");
-  if (role === "presentation" || role === "none") return false;
-  const rows = [...table.rows];
-  if (table.caption || table.tHead) return true;
-  if (rows.some((row) => [...row.cells].some((cell) => cell.localName === "th"))) return true;
-  if (rows.length < 2 || rows.every((row) => row.cells.length < 2)) return false;
-  return !selectFirst(table, "table, h1, h2, h3, pre, blockquote");
-}
 
 export function tableLines(allRows: readonly Row[], maxChars: number): string[] {
   const rows = allRows.filter((row) => row.cells.length > 0);

@@ -70,7 +70,9 @@ class TextCollector implements Visitor<Rendered | null> {
 
   /** Inline content beside other content is walked, because `innerText` drops the breaks at its edges. */
   private takesInnerText({ element, display }: Rendered, parent: Rendered | null): boolean {
-    if (!isHtml(element) || (parent && isInline(display)) || !checkVisibility(element)) return false;
+    if (!isHtml(element) || (parent && isInline(display))) return false;
+    // Off-screen `content-visibility: auto` content is not laid out, and has no `innerText`.
+    if (!checkVisibility(element, { contentVisibilityAuto: true })) return false;
     return this.survey.suitsInnerText(element);
   }
 

@@ -3,7 +3,6 @@
 import { isFrame } from "./legibility";
 import {
   attributeOf,
-  checkVisibility,
   firstElementOf,
   hasAttribute,
   nextElementOf,
@@ -15,11 +14,9 @@ import { considerAsHost, noteUnslottedChildOf, shadowRootOf } from "./shadow_roo
 
 type Finding = "plain" | "not rendered" | "special";
 
-const FULLY_DRAWN: CheckVisibilityOptions = { opacityProperty: true, contentVisibilityAuto: true };
-
 export class TextSurvey {
   private readonly verdicts = new Map<Element, boolean>();
-  private readonly plainLooks = new Set<string>();
+  private readonly plainInlineClasses = new Set<string>();
 
   /** A subtree of more than `maxElements` is refused, so that the caller takes it in parts and can stop early. */
   constructor(private readonly maxElements: number) {}
@@ -41,26 +38,27 @@ export class TextSurvey {
 
   private examine(element: Element): Finding {
     const tag = tagOf(element);
-    if (!checkVisibility(element, FULLY_DRAWN)) {
-      if (checkVisibility(element)) return "special";
-      const display = getComputedStyle(element).display;
-      if (display === "") noteUnslottedChildOf(parentElementOf(element));
-      if (display !== "contents") return "not rendered";
-    }
-    if (tag === "slot" || isFrame(tag) || shadowRootOf(element) || !this.hasPlainStyle(element, tag)) return "special";
-    considerAsHost(element, tag);
-    return "plain";
+    if (tag === "slot" || isFrame(tag) || shadowRootOf(element)) return "special";
+    const finding = this.examineStyle(element);
+    if (finding === "plain") considerAsHost(element, tag);
+    return finding;
   }
 
-  /** Reading a style is the costly step, so one element stands for all that have only its class or tag. */
-  private hasPlainStyle(element: Element, tag: string): boolean {
-    const isUnique = hasAttribute(element, "style") || hasAttribute(element, "id");
-    const look = attributeOf(element, "class") || tag;
-    if (!isUnique && this.plainLooks.has(look)) return true;
+  /**
+   * Reading a style is the costly step, so one inline element stands for the others of its class. The worst that can
+   * follow is that some unreadable text is kept, since only blocks can have their content skipped.
+   */
+  private examineStyle(element: Element): Finding {
+    const classes = hasAttribute(element, "style") ? null : attributeOf(element, "class");
+    if (classes && this.plainInlineClasses.has(classes)) return "plain";
     const style = getComputedStyle(element);
-    if (style.fontSize === "0px" || style.contentVisibility === "auto") return false;
-    if (!isUnique) this.plainLooks.add(look);
-    return true;
+    const display = style.display;
+    if (display === "") noteUnslottedChildOf(parentElementOf(element));
+    if (display === "" || display === "none") return "not rendered";
+    if (style.fontSize === "0px" || style.opacity === "0") return "special";
+    if (display !== "inline") return style.contentVisibility === "auto" ? "special" : "plain";
+    if (classes) this.plainInlineClasses.add(classes);
+    return "plain";
   }
 
   /** Keeps what the search learned on its way, so that no element is examined over and over. */

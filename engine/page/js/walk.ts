@@ -34,6 +34,7 @@ export interface Visitor<State> {
 
 interface Level<State> {
   readonly state: State;
+  readonly tag: string;
   next: Node | null;
   /** Children that are not siblings of each other, last first. */
   readonly listed: Node[] | null;
@@ -44,10 +45,15 @@ const CONTENT_NOT_DRAWN: ReadonlySet<string> = new Set(
   "audio clipPath defs iframe img input marker mask meter pattern progress select symbol textarea video".split(" "),
 );
 
+/** One of these inside another has a box unless its `display` says otherwise, which saves asking the browser. */
+const ORDINARY_TAGS: ReadonlySet<string> = new Set(
+  "a b body code dd div dl dt em h1 h2 h3 h4 i li ol p pre section span strong sup td th tr ul".split(" "),
+);
+
 export function walkRendered<State>(root: Element, outer: State, visitor: Visitor<State>): void {
   if (!isInRenderedPlace(root)) return;
   const levels: Level<State>[] = [];
-  let level: Level<State> = { state: outer, next: null, listed: [root] };
+  let level: Level<State> = { state: outer, tag: "", next: null, listed: [root] };
   for (;;) {
     const child = visitor.isDone() ? null : takeChild(level);
     if (!child) {
@@ -59,7 +65,7 @@ export function walkRendered<State>(root: Element, outer: State, visitor: Visito
     }
     const type = nodeTypeOf(child);
     if (type === TEXT_NODE) visitor.text(child as Text, level.state);
-    const node = type === ELEMENT_NODE ? rendered(child as Element) : null;
+    const node = type === ELEMENT_NODE ? rendered(child as Element, level.tag) : null;
     if (!node) continue;
     const state = visitor.enter(node, level.state);
     if (state === null) continue;
@@ -79,13 +85,17 @@ function isInRenderedPlace(root: Element): boolean {
   return element !== null && checkVisibility(element);
 }
 
-function rendered(element: Element): Rendered | null {
+function rendered(element: Element, parentTag: string): Rendered | null {
   const style = getComputedStyle(element);
   const display = style.display;
   if (display === "none") return null;
-  if (display === "") noteUnslottedChildOf(parentElementOf(element));
-  if (display !== "contents" && !checkVisibility(element)) return null;
-  return { element, tag: tagOf(element), style, display };
+  if (display === "") {
+    noteUnslottedChildOf(parentElementOf(element));
+    return null;
+  }
+  const tag = tagOf(element);
+  const needsCheck = display !== "contents" && !(ORDINARY_TAGS.has(tag) && ORDINARY_TAGS.has(parentTag));
+  return needsCheck && !checkVisibility(element) ? null : { element, tag, style, display };
 }
 
 function takeChild<State>(level: Level<State>): Node | null {
@@ -101,17 +111,17 @@ function levelInside<State>({ element, tag, style, display }: Rendered, state: S
     tag === "canvas" ||
     (display !== "inline" && style.contentVisibility === "hidden")
   ) {
-    return { state, next: null, listed: null };
+    return { state, tag, next: null, listed: null };
   }
   if (tag === "details" && !hasAttribute(element, "open")) {
     if (getComputedStyle(element, "::details-content").contentVisibility === "hidden") {
       const summary = selectFirst(element, ":scope > summary");
-      return { state, next: null, listed: summary && [summary] };
+      return { state, tag, next: null, listed: summary && [summary] };
     }
   }
   const assigned = tag === "slot" ? slotted(element) : null;
-  if (assigned) return { state, next: null, listed: assigned.reverse() };
+  if (assigned) return { state, tag, next: null, listed: assigned.reverse() };
   const root = shadowRootOf(element);
   if (!root) considerAsHost(element, tag);
-  return { state, next: firstChildOf(root ?? element), listed: null };
+  return { state, tag, next: firstChildOf(root ?? element), listed: null };
 }
