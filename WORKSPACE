@@ -1,0 +1,20 @@
+workspace(name = "browserd")
+
+# Bazel 7 would download these just to reach its own built-in rules.
+[
+    local_repository(
+        name = name,
+        path = "tools/bazel/stubs",
+    )
+    for name in [
+        "bazel_skylib",
+        "rules_cc",
+        "rules_python",
+    ]
+]
+
+load("//tools/bazel:conda.bzl", "conda_env")
+
+conda_env(name = "conda")
+
+register_toolchains("@conda//:clang_toolchain")

@@ -1,0 +1,59 @@
+#include "engine/browser/flags.h"
+
+#include <absl/strings/str_cat.h>
+
+#include "engine/browser/machine.h"
+
+namespace browserd {
+
+std::vector<std::string> ChromiumFlags(Purpose purpose, uint16_t proxy_port, bool sandbox) {
+  std::string disabled_features =
+      // Features that call home, or change which URL is opened.
+      "HttpsUpgrades,OptimizationHints,MediaRouter,Translate,"
+      // Work that is wasted on a context that shows one page and is thrown away.
+      "SpareRendererForSitePerProcess,RenderDocument,BackForwardCache,PaintHolding,ScriptStreaming";
+  std::vector<std::string> flags = {
+      "--headless",
+      "--no-startup-window",
+      "--no-first-run",
+      "--mute-audio",
+      "--hide-scrollbars",
+      "--lang=en-US",
+      "--log-level=2",
+      "--password-store=basic",
+      "--disable-background-networking",
+      "--disable-breakpad",
+      "--disable-component-update",
+      "--disable-extensions",
+      "--disable-field-trial-config",
+      "--disable-sync",
+
+      // Nothing leaves except through the proxy, which refuses the default context because it has no password.
+      absl::StrCat("--proxy-server=http://127.0.0.1:", proxy_port),
+      "--proxy-bypass-list=<-loopback>",
+      "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1",
+      "--disable-quic",
+      "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+      "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+
+      // Every tab runs as if it were in front.
+      "--allow-pre-commit-input",
+      "--disable-background-timer-throttling",
+      "--disable-backgrounding-occluded-windows",
+      "--disable-popup-blocking",
+      "--disable-renderer-backgrounding",
+
+      "--disable-gpu",
+      "--disable-software-rasterizer",
+      "--in-process-gpu",
+      "--enable-features=NetworkServiceInProcess2",
+      "--disable-features=" + disabled_features,
+  };
+  // A session can hold a login, so each site gets its own process. A read holds nothing to protect.
+  flags.emplace_back(purpose == Purpose::kRead ? "--window-size=1,1" : "--site-per-process");
+  if (SharedMemoryIsSmall()) flags.emplace_back("--disable-dev-shm-usage");
+  if (!sandbox) flags.emplace_back("--no-sandbox");
+  return flags;
+}
+
+}  // namespace browserd

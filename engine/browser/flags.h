@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "engine/page/page_setup.h"
+
+namespace browserd {
+
+// Chromium's command line for the pool.
+std::vector<std::string> ChromiumFlags(Purpose purpose, uint16_t proxy_port, bool sandbox);
+
+}  // namespace browserd

@@ -1,0 +1,70 @@
+#include "engine/browser/lease.h"
+
+#include <absl/strings/str_cat.h>
+
+#include "policy/browser_profile.h"
+
+namespace browserd {
+namespace {
+
+// Answers one challenge from the proxy. Chromium then sends the password with all of the context's traffic by itself,
+// which is much cheaper than intercepting every request. The 204 that follows leaves the page and its process as is.
+Task<> TeachPassword(const Call& call, Page& page, const std::string& password) {
+  cdp::Channel& channel = page.channel();
+  bool asked = false;
+  const Subscription answering = channel.events().Subscribe([&](std::string_view method, const Json& params) {
+    if (method == "Fetch.requestPaused") {
+      channel.Start("Fetch.continueRequest", {{"requestId", At(params, "requestId")}});
+    } else if (method == "Fetch.authRequired") {
+      const Json answer = {{"response", std::exchange(asked, true) ? "CancelAuth" : "ProvideCredentials"},
+                           {"username", "session"},
+                           {"password", password}};
+      channel.Start("Fetch.continueWithAuth",
+                    {{"requestId", At(params, "requestId")}, {"authChallengeResponse", answer}});
+    }
+  });
+  channel.Start("Fetch.enable", {{"handleAuthRequests", true}});
+  CO_ASSIGN_OR_RETURN(
+      const Json outcome,
+      co_await channel.Send(call, "Page.navigate", {{"url", absl::StrCat("http://", kProxyGreetingHost)}}));
+  if (!asked || StringAt(outcome, "errorText") != "net::ERR_ABORTED") {
+    co_return Error(code::kEngineUnavailable,
+                    absl::StrCat("Chromium does not use browserd's proxy: ", StringAt(outcome, "errorText")));
+  }
+  channel.Start("Fetch.disable");
+  // Also waits until the renderer is up, and warms V8.
+  CO_RETURN_IF_ERROR(co_await channel.Send(call, "Runtime.evaluate", {{"expression", "0"}}));
+  page.navigation().ForgetLatest();
+  co_return absl::OkStatus();
+}
+
+}  // namespace
+
+Task<std::unique_ptr<Lease>> Lease::Prepare(const Call& call, std::shared_ptr<Chromium> chromium, Proxy& proxy,
+                                            Purpose purpose) {
+  CO_RETURN_IF_ERROR(co_await chromium->AwaitStart(call));
+  // Without this bypass list, loopback and link-local addresses would skip the proxy.
+  Json options = {{"proxyServer", absl::StrCat("http://127.0.0.1:", proxy.port())}, {"proxyBypassList", "<-loopback>"}};
+  CO_ASSIGN_OR_RETURN(std::unique_ptr<Context> context,
+                      co_await Context::Create(call, chromium->connection(), std::move(options), purpose,
+                                               SetupFor(DefaultSettings(), purpose, chromium->user_agent())));
+  context->browser().Start("Browser.setDownloadBehavior", {{"behavior", "deny"}, {"browserContextId", context->id()}});
+  CO_ASSIGN_OR_RETURN(const std::shared_ptr<Page> page, co_await context->NewPage(call));
+  std::shared_ptr<Route> route = proxy.NewRoute();
+  CO_RETURN_IF_ERROR(co_await TeachPassword(call, *page, route->password()));
+  co_return std::make_unique<Lease>(std::move(chromium), std::move(route), std::move(context));
+}
+
+Lease::~Lease() {
+  route_->Close();
+  context_.reset();
+  if (on_release_) on_release_();
+}
+
+bool Lease::usable() const { return !context_->pages().empty() && context_->pages()[0]->channel().ended().ok(); }
+
+asio::awaitable<bool> Lease::Answers(const Call& call) const {
+  co_return usable() && (co_await context_->pages()[0]->channel().Send(call, "Runtime.getIsolateId")).ok();
+}
+
+}  // namespace browserd

@@ -1,0 +1,157 @@
+#include "engine/browser/pool.h"
+
+#include "engine/base/log.h"
+#include "engine/browser/flags.h"
+#include "engine/browser/machine.h"
+
+namespace browserd {
+namespace {
+
+// Bounds what one crash takes with it.
+constexpr int kMaxSessionsPerProcess = 50;
+// More at once would only make each slower.
+constexpr int kMaxPreparing = 4;
+constexpr Duration kPrepareLimit = 30s;
+constexpr Duration kAnswerLimit = 5s;
+constexpr Duration kCoolAfter = 2min;
+constexpr Duration kPauseAfterFailure = 10s;
+
+}  // namespace
+
+Pool::Pool(Loop& loop, Proxy& proxy, PoolOptions options) : proxy_(proxy), options_(std::move(options)), life_(loop) {
+  Process::SweepProfiles();
+  loop.Spawn(Tend());
+}
+
+Pool::Shelf& Pool::ShelfFor(const std::string& agent, Purpose purpose) {
+  Shelf& shelf = shelves_[{agent, purpose}];
+  shelf.purpose = purpose;
+  shelf.last_used = life_.now();
+  return shelf;
+}
+
+void Pool::KeepWarm(const std::string& agent, Purpose purpose) {
+  Shelf& shelf = ShelfFor(agent, purpose);
+  shelf.always_warm = true;
+  Stock(shelf, SpareFor(shelf));
+}
+
+Task<std::unique_ptr<Lease>> Pool::Acquire(const Call& call, const std::string& agent, Purpose purpose) {
+  Shelf& shelf = ShelfFor(agent, purpose);
+  while (true) {
+    CO_ASSIGN_OR_RETURN(std::unique_ptr<Lease> lease, co_await TakeReady(call, shelf));
+    // Its process may have died or stalled since it was made, without our having heard yet.
+    if (co_await lease->Answers(call.Within(kAnswerLimit))) co_return lease;
+    CO_RETURN_IF_ERROR(call.Check());
+  }
+}
+
+Task<std::unique_ptr<Lease>> Pool::TakeReady(const Call& call, Shelf& shelf) {
+  // One failure can be a process that had just died; a second is on a fresh one.
+  const Instant began = call.now();
+  const auto failed = [&] { return shelf.failures >= 2 && shelf.failed_at > began; };
+  while (true) {
+    CO_RETURN_IF_ERROR(life_.Check());
+    std::erase_if(shelf.ready, [](const auto& lease) { return !lease->usable(); });
+    if (!shelf.ready.empty()) break;
+    if (failed()) co_return shelf.failure;
+    ++shelf.waiting;
+    // Spares are made when a session ends, so that making them does not slow the one that is starting.
+    Stock(shelf, 0);
+    const absl::Status woken =
+        co_await call.Until(shelf.changed, [&] { return !shelf.ready.empty() || failed() || shelf.preparing == 0; });
+    --shelf.waiting;
+    CO_RETURN_IF_ERROR(woken);
+  }
+  std::unique_ptr<Lease> lease = std::move(shelf.ready.front());
+  shelf.ready.pop_front();
+  lease->OnRelease([this, &shelf] { Stock(shelf, SpareFor(shelf)); });
+  co_return lease;
+}
+
+int Pool::SpareFor(const Shelf& shelf) const {
+  const bool wanted = shelf.always_warm || life_.now() < shelf.last_used + kCoolAfter;
+  const bool failing = shelf.failures >= 2 && life_.now() < shelf.failed_at + kPauseAfterFailure;
+  return wanted && !failing ? options_.warm_sessions : 0;
+}
+
+void Pool::Stock(Shelf& shelf, int spare) {
+  while (life_.Check().ok() && shelf.preparing < kMaxPreparing &&
+         std::ssize(shelf.ready) + shelf.preparing < shelf.waiting + spare) {
+    ++shelf.preparing;
+    life_.loop().Spawn(Prepare(shelf));
+  }
+}
+
+absl::StatusOr<std::shared_ptr<Chromium>> Pool::ChooseHost(Shelf& shelf) {
+  // A retired process lives on, held by its leases, until the last of them ends.
+  std::erase_if(shelf.hosts, [&](const Host& host) {
+    return !host.chromium->alive() || host.chromium->worn_out() ||
+           host.sessions_made >= options_.recycle_after_sessions;
+  });
+  auto host = std::ranges::find_if(
+      shelf.hosts, [](const Host& known) { return known.chromium.use_count() <= kMaxSessionsPerProcess; });
+  if (host == shelf.hosts.end()) {
+    ASSIGN_OR_RETURN(const std::string program, FindChromium(options_.chromium));
+    ASSIGN_OR_RETURN(auto chromium, Chromium::Launch(life_.loop(), program,
+                                                     ChromiumFlags(shelf.purpose, proxy_.port(), options_.sandbox),
+                                                     options_.max_page_bytes));
+    host = shelf.hosts.insert(host, {std::move(chromium)});
+  }
+  ++host->sessions_made;
+  return host->chromium;
+}
+
+Task<std::unique_ptr<Lease>> Pool::MakeLease(Shelf& shelf) {
+  CO_RETURN_IF_ERROR(life_.Check());
+  CO_ASSIGN_OR_RETURN(const std::shared_ptr<Chromium> chromium, ChooseHost(shelf));
+  auto lease = co_await Lease::Prepare(life_.Within(kPrepareLimit), chromium, proxy_, shelf.purpose);
+  // Its sessions may be well, so the process is retired rather than killed.
+  if (!lease.ok()) std::erase_if(shelf.hosts, [&](const Host& host) { return host.chromium == chromium; });
+  co_return lease;
+}
+
+Job Pool::Prepare(Shelf& shelf) {
+  absl::StatusOr<std::unique_ptr<Lease>> lease = co_await MakeLease(shelf);
+  --shelf.preparing;
+  if (!life_.Check().ok()) {
+    shelf.changed.Emit();
+    co_return;
+  }
+  if (lease.ok()) {
+    shelf.failures = 0;
+    shelf.ready.push_back(*std::move(lease));
+    Stock(shelf, 0);
+  } else {
+    const absl::Status& why = lease.status();
+    ++shelf.failures;
+    shelf.failed_at = life_.now();
+    shelf.failure = Is(why, code::kNoChromium) ? why : Error(code::kEngineUnavailable, why.message());
+    Log(spdlog::level::warn, "chromium.unavailable", {{"error", why.message()}});
+  }
+  shelf.changed.Emit();
+}
+
+Job Pool::Tend() {
+  while ((co_await life_.Sleep(250ms)).ok()) {
+    for (auto& [key, shelf] : shelves_) {
+      const int spare = SpareFor(shelf);
+      std::erase_if(shelf.ready, [&](const auto& lease) {
+        return !lease->usable() || lease->chromium().worn_out() || (spare == 0 && shelf.waiting == 0);
+      });
+      const bool cold = life_.now() >= shelf.last_used + kCoolAfter;
+      std::erase_if(shelf.hosts, [&](const Host& host) { return cold && host.chromium.use_count() == 1; });
+      if (life_.now() >= shelf.last_used + 250ms) Stock(shelf, spare);
+    }
+  }
+}
+
+void Pool::Stop() {
+  life_.Cancel(Error(code::kShuttingDown, "the server is shutting down"));
+  for (auto& [key, shelf] : shelves_) {
+    shelf.ready.clear();
+    shelf.hosts.clear();
+  }
+}
+
+}  // namespace browserd

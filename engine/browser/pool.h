@@ -1,0 +1,73 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/browser/lease.h"
+
+namespace browserd {
+
+struct PoolOptions {
+  // Empty to search PATH.
+  std::string chromium;
+  bool sandbox = true;
+  int warm_sessions = 2;
+  int recycle_after_sessions = 1000;
+  int64_t max_page_bytes = 0;
+};
+
+// Keeps empty browser contexts ready and lends each to one session. A Chromium process serves one agent and one
+// purpose, and is replaced by count, age and memory, or when it dies. The pool must outlive its leases.
+class Pool {
+ public:
+  Pool(Loop& loop, Proxy& proxy, PoolOptions options);
+
+  // Fails with `BROWSER_WORKER_NOT_CONFIGURED` or `engine_unavailable`. If `call` ends first, the context that was
+  // being made for it stays for the next caller.
+  Task<std::unique_ptr<Lease>> Acquire(const Call& call, const std::string& agent, Purpose purpose);
+
+  // Keeps contexts ready for this use from now on, however long nobody asks for one.
+  void KeepWarm(const std::string& agent, Purpose purpose);
+
+  // Makes no more contexts. Each process ends with its last lease.
+  void Stop();
+
+ private:
+  struct Host {
+    std::shared_ptr<Chromium> chromium;
+    int sessions_made = 0;
+  };
+  struct Shelf {
+    Purpose purpose = Purpose::kRead;
+    std::vector<Host> hosts;
+    std::deque<std::unique_ptr<Lease>> ready;
+    int preparing = 0;
+    int waiting = 0;
+    bool always_warm = false;
+    Instant last_used;
+    // Failures since the last success, and the latest one.
+    int failures = 0;
+    absl::Status failure;
+    Instant failed_at;
+    Signal<> changed;
+  };
+
+  Shelf& ShelfFor(const std::string& agent, Purpose purpose);
+  absl::StatusOr<std::shared_ptr<Chromium>> ChooseHost(Shelf& shelf);
+  Task<std::unique_ptr<Lease>> TakeReady(const Call& call, Shelf& shelf);
+  void Stock(Shelf& shelf, int spare);
+  int SpareFor(const Shelf& shelf) const;
+  Task<std::unique_ptr<Lease>> MakeLease(Shelf& shelf);
+  Job Prepare(Shelf& shelf);
+  Job Tend();
+
+  Proxy& proxy_;
+  PoolOptions options_;
+  Call life_;
+  std::map<std::pair<std::string, Purpose>, Shelf> shelves_;
+};
+
+}  // namespace browserd

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <boost/asio/ip/tcp.hpp>
+
+#include "engine/base/task.h"
+#include "engine/egress/resolver.h"
+#include "policy/egress_rules.h"
+
+namespace browserd {
+
+// Resolves `server` once, checks every address, and connects `socket` to one that passed, directly or through the
+// rules' upstream proxy. Closing the socket ends the attempt. Fails with `blocked_private_host` or `engine_error`.
+Task<> DialChecked(asio::ip::tcp::socket& socket, const HostPort& server, const EgressRules& rules,
+                   const OwnPorts& own_ports, Resolver& resolver);
+
+}  // namespace browserd

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <thread>
+
+#include "browserd/v1/config.pb.h"
+#include "engine/commands/dispatcher.h"
+
+namespace browserd {
+
+// The whole engine on its own thread. Its methods may be called from any other.
+class Engine {
+ public:
+  // Fails with `invalid_argument`, naming the place in the configuration.
+  static absl::StatusOr<std::unique_ptr<Engine>> Start(const v1::Config& config);
+
+  Engine(const v1::Config& config, Agents agents);
+  // Stops, if that has not been done.
+  ~Engine();
+
+  // Has contexts ready before the first call.
+  void WarmUp();
+
+  // Fails the work in hand with `BROWSER_UNAVAILABLE`, and all that comes later.
+  void Refuse();
+
+  // A call that ends when the engine refuses work. Use on the loop's thread.
+  Call NewCall() const { return life_.Branch(); }
+
+  Loop& loop() { return loop_; }
+  Proxy& proxy() { return proxy_; }
+  // Use on the loop's thread.
+  Dispatcher& dispatcher() { return dispatcher_; }
+
+ private:
+  Loop loop_;
+  Call life_;
+  Proxy proxy_;
+  Pool pool_;
+  SessionManager sessions_;
+  Dispatcher dispatcher_;
+  asio::executor_work_guard<asio::io_context::executor_type> running_;
+  std::jthread thread_;
+};
+
+}  // namespace browserd

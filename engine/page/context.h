@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/page/page.h"
+
+namespace browserd {
+
+// A browser context: one cookie jar, storage and cache, and the pages that share them. Destroying it discards all that.
+class Context {
+ public:
+  // A page that opens more tabs than this has them closed.
+  static constexpr size_t kMaxPages = 20;
+
+  // `options` are the parameters of Target.createBrowserContext. The connection must attach to new pages by itself.
+  static Task<std::unique_ptr<Context>> Create(const Call& call, std::shared_ptr<cdp::Connection> connection,
+                                               Json options, Purpose purpose, PageSetup setup);
+
+  Context(std::shared_ptr<PageEnvironment> environment, std::string id);
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context();
+
+  const std::string& id() const { return id_; }
+  cdp::Channel& browser() const { return *environment_->connection->browser(); }
+
+  // In the order they were opened.
+  const std::vector<std::shared_ptr<Page>>& pages() const { return pages_; }
+
+  Task<std::shared_ptr<Page>> NewPage(const Call& call);
+
+  // Gives present and future pages those of the commands that they do not have yet.
+  Task<> Configure(const Call& call, const PageSetup& setup);
+  const PageSetup& setup() const { return environment_->setup; }
+
+  Signal<const PageEvent&>& events() { return environment_->events; }
+
+  // Fires when a page has opened or closed.
+  Signal<>& pages_changed() { return pages_changed_; }
+
+ private:
+  void OnBrowserEvent(std::string_view method, const Json& params);
+
+  std::shared_ptr<PageEnvironment> environment_;
+  std::string id_;
+  std::vector<std::shared_ptr<Page>> pages_;
+  Signal<> pages_changed_;
+  Subscription to_browser_;
+};
+
+}  // namespace browserd

@@ -1,0 +1,28 @@
+// Short waits for the page to move on. C++ keeps the deadlines.
+
+/** Resolves at the document's next mutation, or after `limitMs`. */
+export function nextChange(limitMs: number): Promise<void> {
+  return new Promise((resolve) => {
+    const finish = (): void => {
+      observer.disconnect();
+      clearTimeout(timer);
+      resolve();
+    };
+    const observer = new MutationObserver(finish);
+    const timer = setTimeout(finish, limitMs);
+    observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+  });
+}
+
+/** Resolves once the page has run the tasks and drawn the frame that it has waiting, if any. */
+export function nextIdle(limitMs: number): Promise<void> {
+  return new Promise((resolve) => requestIdleCallback(() => resolve(), { timeout: limitMs }));
+}
+
+/** Resolves once a frame has been made and the observers that it triggers have been told. */
+export function nextFrame(limitMs: number): Promise<void> {
+  return new Promise((resolve) => {
+    setTimeout(resolve, limitMs);
+    requestAnimationFrame(() => setTimeout(resolve));
+  });
+}

@@ -1,0 +1,5 @@
+// The bundle for Read, kept small because every read compiles it afresh.
+import { bridgeTo } from "./bridge";
+import { reading } from "./reading";
+
+export const bridge = bridgeTo(reading);

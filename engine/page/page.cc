@@ -1,0 +1,112 @@
+#include "engine/page/page.h"
+
+#include "engine/page/js/read_script.h"
+
+namespace browserd {
+namespace {
+
+constexpr Duration kMaxIdleWait = 15s;
+
+// The rest belongs to a whole tab, and a frame's session refuses it.
+bool AppliesToFrames(std::string_view method) { return method != "Emulation.setDeviceMetricsOverride"; }
+
+Job Watch(Call watch, Call watched, std::shared_ptr<Page> page) {
+  constexpr Duration kPingInterval = 400ms;
+  constexpr Duration kFrozenAfter = 10s;
+  while ((co_await watch.Sleep(kPingInterval)).ok()) {
+    // Chromium holds messages back while a document is on its way, so silence then says nothing.
+    if (page->navigation().pending()) continue;
+    const Instant sent = watch.now();
+    const int document = page->navigation().document();
+    const cdp::Reply ping = page->channel().Start("Runtime.evaluate", {{"expression", "0"}});
+    // Just before the deadline, so that the caller hears the cause and not only that time ran out.
+    const Instant limit = std::min(sent + kFrozenAfter, watch.deadline() - 20ms);
+    const auto answered = co_await watch.UntilOr(limit, ping.on_arrival(), [&] { return ping.arrived(); });
+    const bool navigated = page->navigation().pending() || page->navigation().document() != document;
+    if (answered.ok() && !*answered && !navigated && watch.now() - sent >= kPingInterval) {
+      watched.Cancel(Error(code::kTimeout, "the page is frozen: a script on it does not stop", "page_frozen"));
+    }
+  }
+}
+
+}  // namespace
+
+Page::Page(std::shared_ptr<PageEnvironment> environment, const Json& attachment)
+    : environment_(std::move(environment)),
+      id_(StringAt(attachment, "targetInfo", "targetId")),
+      frames_(id_, environment_->connection->Attach(StringAt(attachment, "sessionId")), ReadScript()),
+      navigation_(environment_->loop, id_),
+      traffic_(environment_->loop, id_) {
+  Adopt(frames_.main()->channel(), true);
+}
+
+void Page::Adopt(const std::shared_ptr<cdp::Channel>& channel, bool is_main) {
+  targets_[channel->id()] = {channel,
+                             {channel->events().Subscribe([this, channel](std::string_view method, const Json& params) {
+                                OnEvent(channel, method, params);
+                              }),
+                              channel->on_end().Subscribe([this] { changed_.Emit(); })}};
+  channel->Start("Page.enable");
+  if (environment_->purpose == Purpose::kRead) {
+    channel->Start("Network.enable", {{"maxTotalBufferSize", 0}, {"maxResourceBufferSize", 0}, {"maxPostDataSize", 0}});
+  }
+  for (const auto& [method, params] : environment_->setup) {
+    if (is_main || AppliesToFrames(method)) channel->Start(method, params);
+  }
+  channel->Start("Runtime.runIfWaitingForDebugger");
+}
+
+cdp::Reply Page::Apply(const std::string& method, const Json& params) {
+  for (const auto& [session, target] : targets_) {
+    if (target.channel.get() != &channel() && AppliesToFrames(method)) target.channel->Start(method, params);
+  }
+  return channel().Start(method, params);
+}
+
+void Page::OnEvent(const std::shared_ptr<cdp::Channel>& channel, std::string_view method, const Json& params) {
+  if (method == "Target.attachedToTarget") {
+    const auto child = environment_->connection->Attach(StringAt(params, "sessionId"));
+    frames_.Place(StringAt(params, "targetInfo", "targetId"), StringAt(params, "targetInfo", "parentFrameId"), child);
+    Adopt(child, false);
+  } else if (method == "Target.detachedFromTarget") {
+    targets_.erase(StringAt(params, "sessionId"));
+  }
+  frames_.OnEvent(channel, method, params);
+  if (channel.get() == &this->channel()) navigation_.OnEvent(method, params);
+  traffic_.OnEvent(method, params);
+  changed_.Emit();
+  environment_->events.Emit({*this, channel, method, params});
+}
+
+Task<bool> Page::Until(const Call& call, absl::FunctionRef<bool()> done, Instant limit) {
+  CO_ASSIGN_OR_RETURN(const bool met,
+                      co_await call.UntilOr(limit, changed_, [&] { return !channel().ended().ok() || done(); }));
+  CO_RETURN_IF_ERROR(channel().ended());
+  co_return met;
+}
+
+Task<> Page::AwaitArrival(const Call& call) {
+  while (navigation_.pending()) {
+    const Instant expected = navigation_.expected_until();
+    CO_RETURN_IF_ERROR(co_await Until(
+        call, [&] { return !navigation_.pending() || navigation_.expected_until() != expected; },
+        expected > call.now() ? expected : Instant::max()));
+  }
+  co_return absl::OkStatus();
+}
+
+Task<> Page::AwaitNetworkIdle(const Call& call) {
+  const Instant latest = call.now() + kMaxIdleWait;
+  for (Instant idle; call.now() < (idle = std::min(traffic_.idle_at(), latest));) {
+    CO_RETURN_IF_ERROR(co_await Until(call, [&] { return traffic_.idle_at() < idle; }, idle));
+  }
+  co_return absl::OkStatus();
+}
+
+Subscription WatchForFreeze(const Call& call, std::shared_ptr<Page> page) {
+  const Call watch = call.Branch();
+  call.loop().Spawn(Watch(watch, call, std::move(page)));
+  return {nullptr, [watch](void*) { watch.Cancel(absl::CancelledError()); }};
+}
+
+}  // namespace browserd

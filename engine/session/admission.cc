@@ -1,0 +1,55 @@
+#include "engine/session/admission.h"
+
+#include <absl/strings/str_cat.h>
+
+namespace browserd {
+
+Task<Admission::Slot> Admission::Enter(const Call& call, const std::string& agent) {
+  if (free() > 0) co_return Grant(agent);
+  const auto waiter = std::make_shared<Waiter>(agent);
+  if (MakeRoomFor(agent)) {
+    queue_.push_back(waiter);
+    const auto woken = co_await call.UntilOr(call.now() + limits_.queue_timeout, waiter->changed,
+                                             [&] { return waiter->slot || waiter->displaced; });
+    queue_.remove(waiter);
+    // Time that runs out in the queue is the server's lack of room, not the page's slowness.
+    if (!Is(woken.status(), code::kTimeout)) CO_RETURN_IF_ERROR(woken);
+  }
+  if (waiter->slot) co_return std::move(waiter->slot);
+  co_return RetryAfter(Error(code::kSessionCap, absl::StrCat("all ", limits_.max_sessions, " sessions are in use")),
+                       1s);
+}
+
+// A full queue gives up the newest place of the agent with the most, so that one agent cannot shut the others out.
+bool Admission::MakeRoomFor(const std::string& agent) {
+  if (queued() < limits_.max_queue) return true;
+  std::map<std::string, int> places = {{agent, 1}};
+  for (const auto& waiter : queue_) ++places[waiter->agent];
+  const auto greediest = std::ranges::max_element(places, {}, [](const auto& entry) { return entry.second; });
+  if (greediest->second <= places[agent]) return false;
+  const std::shared_ptr<Waiter> newest =
+      *std::ranges::find(queue_ | std::views::reverse, greediest->first, &Waiter::agent);
+  queue_.remove(newest);
+  newest->displaced = true;
+  newest->changed.Emit();
+  return true;
+}
+
+Admission::Slot Admission::Grant(const std::string& agent) {
+  ++taken_;
+  ++held_[agent];
+  return {this, [agent](Admission* self) { self->Release(agent); }};
+}
+
+void Admission::Release(const std::string& agent) {
+  --taken_;
+  --held_[agent];
+  if (queue_.empty()) return;
+  const std::shared_ptr<Waiter> next =
+      *std::ranges::min_element(queue_, {}, [&](const auto& waiter) { return held_[waiter->agent]; });
+  queue_.remove(next);
+  next->slot = Grant(next->agent);
+  next->changed.Emit();
+}
+
+}  // namespace browserd

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "engine/egress/route.h"
+#include "engine/page/page.h"
+
+// Opening a URL, and saying why a page did not load.
+namespace browserd {
+
+// Returns once Chromium has the response, or knows that there will be no page.
+Task<> OpenUrl(const Call& call, Page& page, const Route& route, const std::string& url);
+
+// The documented code and the cause for a load that has an error.
+absl::Status ExplainLoad(const Load& load, const Route& route);
+
+// Fails if the page's latest navigation ended on an error page or was led somewhere forbidden.
+absl::Status CheckArrival(const Navigation& navigation, const Route& route);
+
+}  // namespace browserd

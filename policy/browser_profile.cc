@@ -1,0 +1,113 @@
+#include "policy/browser_profile.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+#include <unicode/timezone.h>
+#include <unicode/uloc.h>
+
+#include <algorithm>
+#include <array>
+
+#include "policy/error.h"
+#include "policy/limits.h"
+#include "policy/text.h"
+
+namespace browserd {
+namespace {
+
+absl::Status CheckValues(const v1::BrowserSettings& settings, const std::string& place) {
+  const auto at = [&](std::string_view key, const absl::Status& status) {
+    return status.ok() ? status : WithContext(status, absl::StrCat(place, key));
+  };
+  if (settings.has_name()) RETURN_IF_ERROR(at("name", CheckName(settings.name())));
+  RETURN_IF_ERROR(at("maxSessionMinutes", CheckRange(settings.max_session_minutes(), 1, kMaxSessionMinutes)));
+  RETURN_IF_ERROR(at("idleTimeoutSeconds", CheckRange(settings.idle_timeout_seconds(), 1, kMaxIdleSeconds)));
+  RETURN_IF_ERROR(at("viewport", CheckViewport(settings.viewport())));
+  RETURN_IF_ERROR(at("locale", CheckLocale(settings.locale())));
+  RETURN_IF_ERROR(at("timezone", CheckTimezone(settings.timezone())));
+  return at("userAgent", CheckHeaderValue(settings.user_agent()));
+}
+
+absl::StatusOr<Url> ParseProxy(std::string_view text) {
+  ASSIGN_OR_RETURN(Url proxy, ParseUrl(text));
+  if (proxy.scheme != "http" || proxy.target != "/") return Invalid("must be http://[user:password@]host:port");
+  return proxy;
+}
+
+}  // namespace
+
+const v1::BrowserSettings& DefaultSettings() {
+  static const v1::BrowserSettings kDefaults = [] {
+    v1::BrowserSettings settings;
+    settings.set_max_session_minutes(10);
+    settings.set_idle_timeout_seconds(120);
+    settings.mutable_viewport()->set_width(1280);
+    settings.mutable_viewport()->set_height(720);
+    settings.set_locale("en-US");
+    settings.set_timezone("UTC");
+    return settings;
+  }();
+  return kDefaults;
+}
+
+absl::StatusOr<BrowserProfile> BrowserProfile::From(v1::BrowserSettings settings, const PrivateHosts& private_hosts,
+                                                    const std::string& place) {
+  BrowserProfile profile{.settings = DefaultSettings(), .egress = {.private_hosts = private_hosts}};
+  v1::BrowserSettings& merged = profile.settings;
+  merged.MergeFrom(settings);
+  if (!merged.has_name()) {
+    merged.set_max_session_minutes(std::min(merged.max_session_minutes(), kMaxSessionMinutes));
+    merged.set_idle_timeout_seconds(std::min(merged.idle_timeout_seconds(), kMaxIdleSeconds));
+  }
+  RETURN_IF_ERROR(CheckValues(merged, place));
+
+  auto domains = DomainList::Parse({merged.allowed_domains().begin(), merged.allowed_domains().end()});
+  if (!domains.ok()) return WithContext(domains.status(), place + "allowedDomains");
+  if (!domains->empty()) profile.egress.domain_lists.push_back(*std::move(domains));
+  if (merged.has_proxy()) {
+    absl::StatusOr<Url> proxy = ParseProxy(merged.proxy());
+    if (!proxy.ok()) return WithContext(proxy.status(), place + "proxy");
+    profile.egress.upstream_proxy = *std::move(proxy);
+  }
+  return profile;
+}
+
+absl::Status CheckName(std::string_view name) {
+  const auto legal = [](char c) { return absl::ascii_isalnum(c) || c == '_' || c == '-'; };
+  if (!name.empty() && name.size() <= 64 && absl::ascii_isalnum(name[0]) && std::ranges::all_of(name, legal)) {
+    return absl::OkStatus();
+  }
+  return Invalid(
+      absl::StrCat(Quote(name), " must start with a letter or digit and have up to 64 letters, digits, _ and -"));
+}
+
+absl::Status CheckViewport(const v1::Viewport& viewport) {
+  constexpr int kMaxSide = 10'000;
+  RETURN_IF_ERROR(CheckRange(viewport.width(), 1, kMaxSide, "width"));
+  return CheckRange(viewport.height(), 1, kMaxSide, "height");
+}
+
+absl::Status CheckLocale(const std::string& locale) {
+  std::array<char, ULOC_FULLNAME_CAPACITY> id{};
+  int32_t parsed = 0;
+  UErrorCode error = U_ZERO_ERROR;
+  uloc_forLanguageTag(locale.c_str(), id.data(), id.size(), &parsed, &error);
+  if (U_SUCCESS(error) && parsed > 0 && std::cmp_equal(parsed, locale.size())) return absl::OkStatus();
+  return Invalid(absl::StrCat(Quote(locale), " is not a language tag such as de-DE"));
+}
+
+absl::Status CheckTimezone(const std::string& timezone) {
+  icu::UnicodeString canonical;
+  UErrorCode error = U_ZERO_ERROR;
+  UBool is_known = 0;
+  icu::TimeZone::getCanonicalID(icu::UnicodeString::fromUTF8(timezone), canonical, is_known, error);
+  if (U_SUCCESS(error) && is_known != 0) return absl::OkStatus();
+  return Invalid(absl::StrCat(Quote(timezone), " is not a time zone such as Europe/Berlin"));
+}
+
+absl::Status CheckHeaderValue(std::string_view value) {
+  if (value.size() <= 8192 && std::ranges::none_of(value, absl::ascii_iscntrl)) return absl::OkStatus();
+  return Invalid("must be one line of at most 8192 bytes");
+}
+
+}  // namespace browserd

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace browserd {
+
+// A set of hosts. "shop.example" is that host alone; "*.shop.example" is that domain and its subdomains.
+class DomainList {
+ public:
+  // Fails with `invalid_argument`.
+  static absl::StatusOr<DomainList> Parse(const std::vector<std::string>& patterns);
+
+  // `host` must be canonical.
+  bool Contains(std::string_view host) const;
+
+  bool empty() const { return patterns_.empty(); }
+  std::string ToString() const;
+
+ private:
+  struct Pattern {
+    std::string host;
+    bool with_subdomains = false;
+  };
+  std::vector<Pattern> patterns_;
+};
+
+}  // namespace browserd

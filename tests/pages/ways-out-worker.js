@@ -1,0 +1,1 @@
+fetch(location.search.slice(1), { mode: "no-cors" });

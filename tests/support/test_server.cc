@@ -1,0 +1,88 @@
+#include "tests/support/test_server.h"
+
+#include <absl/log/check.h>
+#include <absl/strings/str_split.h>
+
+#include <csignal>
+
+#include "server/rpc_status.h"
+
+namespace browserd::testing {
+namespace {
+
+std::vector<std::string> CommandLine(Json config) {
+  config.emplace("listen", "127.0.0.1:0");
+  config.emplace("httpListen", "127.0.0.1:0");
+  config.emplace("dataDir", ScratchPath("data"));
+  config.emplace("allowPrivateHosts", Json::array({"127.0.0.1", "localhost"}));
+  return {kBrowserd, "serve", "--config", WriteScratch("config.json", config.dump())};
+}
+
+std::unique_ptr<TestServer> shared_server;
+
+class StopSharedServer : public ::testing::Environment {
+  void TearDown() override { shared_server.reset(); }
+};
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): GoogleTest's way to register one.
+const auto* const kStopSharedServer = ::testing::AddGlobalTestEnvironment(new StopSharedServer);
+
+}  // namespace
+
+TestServer::TestServer(Json config, std::vector<std::string> environment)
+    : process_(CommandLine(std::move(config)), std::move(environment)) {
+  Eventually([&] { return !process_.running() || !Logged("server.listening").empty(); });
+  CHECK(process_.running()) << process_.err();
+  address_ = StringAt(Logged("server.listening").at(0), "address");
+  stub_ = v1::Browser::NewStub(grpc::CreateChannel(address_, grpc::InsecureChannelCredentials()));
+}
+
+TestServer::~TestServer() {
+  const bool killed = !process_.running() && process_.Wait() == 128 + SIGKILL;
+  if (killed) return;
+  process_.Signal(SIGTERM);
+  if (!Eventually([&] { return !process_.running(); })) process_.Signal(SIGKILL);
+  const int status = process_.Wait();
+  const std::string log = process_.err();
+  EXPECT_EQ(status, 0) << log.substr(log.size() - std::min<size_t>(log.size(), 8000));
+}
+
+Json ReplyJson(const grpc::Status& status, const google::protobuf::Message& reply) {
+  if (status.ok()) return ToJson(reply);
+  Json failure = FailureJson(FromRpcStatus(status));
+  failure["grpc"] = status.error_code();
+  return failure;
+}
+
+Json TestServer::Read(const Json& request, grpc::ClientContext* context) const {
+  grpc::ClientContext own_context;
+  v1::ReadResponse response;
+  const grpc::Status status =
+      stub_->Read(context != nullptr ? context : &own_context, Parse<v1::ReadRequest>(request), &response);
+  return ReplyJson(status, response);
+}
+
+Json TestServer::ReadUrl(const std::string& url, Json options) const {
+  options["url"] = url;
+  return Read(options);
+}
+
+std::vector<Json> TestServer::Logged(std::string_view event) const {
+  std::vector<Json> rows;
+  const std::string log = process_.err();
+  for (const std::string_view line : absl::StrSplit(log, '\n')) {
+    if (!line.contains(event)) continue;
+    if (Json row = Json::parse(line, nullptr, false); StringAt(row, "event") == event) rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+TestServer& SharedServer() {
+  if (!shared_server) shared_server = std::make_unique<TestServer>();
+  return *shared_server;
+}
+
+std::string ChromiumWith(std::string_view flags) {
+  return WriteScratch("chromium", absl::StrCat("#!/bin/sh\nexec chromium-headless-shell \"$@\" ", flags, "\n"));
+}
+
+}  // namespace browserd::testing

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <grpcpp/grpcpp.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "browserd/v1/browser.grpc.pb.h"
+#include "policy/proto_json.h"
+#include "tests/support/files.h"
+#include "tests/support/matchers.h"
+#include "tests/support/site.h"
+#include "tests/support/subprocess.h"
+
+namespace browserd::testing {
+
+// `browserd serve` on a free port. Unless the configuration says otherwise, pages may reach 127.0.0.1 and localhost.
+class TestServer {
+ public:
+  explicit TestServer(Json config = Json::object(), std::vector<std::string> environment = {});
+  // Expects a clean stop, which is also where a sanitizer reports.
+  ~TestServer();
+
+  const std::string& address() const { return address_; }
+  Subprocess& process() { return process_; }
+  v1::Browser::Stub& stub() const { return *stub_; }
+
+  // The reply as the CLI prints it, or {code, error, ...}.
+  Json Read(const Json& request, grpc::ClientContext* context = nullptr) const;
+  Json ReadUrl(const std::string& url, Json options = Json::object()) const;
+
+  // The log lines of one event so far.
+  std::vector<Json> Logged(std::string_view event) const;
+
+ private:
+  Subprocess process_;
+  std::string address_;
+  std::unique_ptr<v1::Browser::Stub> stub_;
+};
+
+// One default server for all the tests of a program that do not need their own.
+TestServer& SharedServer();
+
+// A `chromium` setting that runs the usual one with more flags.
+std::string ChromiumWith(std::string_view flags);
+
+template <typename Message>
+Message Parse(const Json& json) {
+  Message message;
+  const absl::Status parsed = FromJson(json, message);
+  EXPECT_TRUE(parsed.ok()) << parsed;
+  return message;
+}
+
+Json ReplyJson(const grpc::Status& status, const google::protobuf::Message& reply);
+
+}  // namespace browserd::testing

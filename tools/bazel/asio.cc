@@ -1,0 +1,3 @@
+// Asio's non-template code, compiled once.
+#include <boost/asio/impl/src.hpp>
+#include <boost/asio/ssl/impl/src.hpp>

@@ -1,0 +1,41 @@
+"""Runs clang-tidy on each C++ source with the flags it is compiled with, so that results are cached."""
+
+load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "use_cpp_toolchain")
+load("@conda//:prefix.bzl", "PREFIX")
+load(":precompiled_header.bzl", "compiler_flags")
+
+# The linter is installed apart from the compiler, so it must be told what the compiler knows by itself.
+_COMPILER_DEFAULTS = [
+    "--target=x86_64-conda-linux-gnu",
+    "--sysroot=%s/x86_64-conda-linux-gnu/sysroot" % PREFIX,
+    "--gcc-toolchain=" + PREFIX,
+    "-resource-dir=%s/lib/clang/22" % PREFIX,
+    "-isystem%s/include" % PREFIX,
+]
+
+def _clang_tidy_impl(target, ctx):
+    if ctx.rule.kind != "cc_library":
+        return []
+    context = target[CcInfo].compilation_context
+    precompiled = ctx.rule.files.additional_compiler_inputs
+    copts = [precompiled[0].path if flag.startswith("$(location") else flag for flag in ctx.rule.attr.copts]
+    flags = compiler_flags(ctx, copts) + _COMPILER_DEFAULTS + ["-iquote.", "-isystem" + ctx.bin_dir.path]
+    flags += ["-isystem" + folder for folder in context.system_includes.to_list()]
+    stamps = []
+    for source in [file for file in ctx.rule.files.srcs if file.is_source]:
+        stamps.append(ctx.actions.declare_file("%s.%s.tidy" % (ctx.label.name, source.basename)))
+        ctx.actions.run_shell(
+            command = '"${@:2}" && touch "$1"',
+            arguments = [stamps[-1].path, PREFIX + "/../lint/bin/clang-tidy", "--quiet", source.path, "--"] + flags,
+            inputs = depset([source, ctx.file._checks] + precompiled, transitive = [context.headers]),
+            outputs = [stamps[-1]],
+            mnemonic = "ClangTidy",
+        )
+    return OutputGroupInfo(tidy = depset(stamps))
+
+clang_tidy = aspect(
+    implementation = _clang_tidy_impl,
+    attrs = {"_checks": attr.label(default = "//:.clang-tidy", allow_single_file = True)},
+    fragments = ["cpp"],
+    toolchains = use_cpp_toolchain(),
+)
