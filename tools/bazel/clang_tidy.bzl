@@ -31,7 +31,7 @@ def _clang_tidy_impl(target, ctx):
             outputs = [stamps[-1]],
             mnemonic = "ClangTidy",
         )
-    return OutputGroupInfo(tidy = depset(stamps))
+    return [OutputGroupInfo(tidy = depset(stamps))]
 
 clang_tidy = aspect(
     implementation = _clang_tidy_impl,
