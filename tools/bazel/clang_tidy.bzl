@@ -11,6 +11,8 @@ _COMPILER_DEFAULTS = [
     "--gcc-toolchain=" + PREFIX,
     "-resource-dir=%s/lib/clang/22" % PREFIX,
     "-isystem%s/include" % PREFIX,
+    # The two are one version of clang, but may be different builds of it.
+    "-Xclang=-fno-validate-pch",
 ]
 
 def _clang_tidy_impl(target, ctx):
