@@ -62,7 +62,10 @@ Engine::~Engine() {
 }
 
 void Engine::WarmUp() {
-  loop_.Post([this] { pool_.KeepWarm(std::string(kDefaultAgent), Purpose::kRead); });
+  loop_.Post([this] {
+    for (const Purpose purpose : {Purpose::kRead, Purpose::kCommands})
+      pool_.KeepWarm(std::string(kDefaultAgent), purpose);
+  });
 }
 
 void Engine::Refuse() {

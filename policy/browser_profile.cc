@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
+#include <re2/re2.h>
 #include <unicode/timezone.h>
 #include <unicode/uloc.h>
 
@@ -22,6 +23,8 @@ absl::Status CheckValues(const v1::BrowserSettings& settings, const std::string&
   if (settings.has_name()) RETURN_IF_ERROR(at("name", CheckName(settings.name())));
   RETURN_IF_ERROR(at("maxSessionMinutes", CheckRange(settings.max_session_minutes(), 1, kMaxSessionMinutes)));
   RETURN_IF_ERROR(at("idleTimeoutSeconds", CheckRange(settings.idle_timeout_seconds(), 1, kMaxIdleSeconds)));
+  RETURN_IF_ERROR(at("defaultTimeoutMs", CheckRange(settings.default_timeout_ms(), 1, 900'000)));
+  RETURN_IF_ERROR(at("maxResultChars", CheckRange(settings.max_result_chars(), 100, 1'000'000)));
   RETURN_IF_ERROR(at("viewport", CheckViewport(settings.viewport())));
   RETURN_IF_ERROR(at("locale", CheckLocale(settings.locale())));
   RETURN_IF_ERROR(at("timezone", CheckTimezone(settings.timezone())));
@@ -43,6 +46,9 @@ const v1::BrowserSettings& DefaultSettings() {
     settings.set_idle_timeout_seconds(120);
     settings.mutable_viewport()->set_width(1280);
     settings.mutable_viewport()->set_height(720);
+    settings.set_allow_scripts(true);
+    settings.set_default_timeout_ms(30'000);
+    settings.set_max_result_chars(50'000);
     settings.set_locale("en-US");
     settings.set_timezone("UTC");
     return settings;
@@ -103,6 +109,18 @@ absl::Status CheckTimezone(const std::string& timezone) {
   icu::TimeZone::getCanonicalID(icu::UnicodeString::fromUTF8(timezone), canonical, is_known, error);
   if (U_SUCCESS(error) && is_known != 0) return absl::OkStatus();
   return Invalid(absl::StrCat(Quote(timezone), " is not a time zone such as Europe/Berlin"));
+}
+
+absl::Status CheckHeader(std::string_view name, std::string_view value) {
+  static constexpr LazyRE2 kToken = {"[\\w!#$%&'*+.^`|~-]{1,256}"};
+  // These belong to the connection, which Chromium and the proxy manage.
+  static constexpr LazyRE2 kManaged = {
+      "(?i)host|connection|content-length|transfer-encoding|upgrade|te|trailer|keep-alive|proxy-.*"};
+  if (!RE2::FullMatch(name, *kToken) || RE2::FullMatch(name, *kManaged)) {
+    return Invalid(absl::StrCat(Quote(name), " is not a header that can be set"));
+  }
+  const absl::Status checked = CheckHeaderValue(value);
+  return checked.ok() ? checked : WithContext(checked, name);
 }
 
 absl::Status CheckHeaderValue(std::string_view value) {

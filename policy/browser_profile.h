@@ -35,6 +35,7 @@ absl::Status CheckName(std::string_view name);
 absl::Status CheckViewport(const v1::Viewport& viewport);
 absl::Status CheckLocale(const std::string& locale);
 absl::Status CheckTimezone(const std::string& timezone);
+absl::Status CheckHeader(std::string_view name, std::string_view value);
 absl::Status CheckHeaderValue(std::string_view value);
 
 }  // namespace browserd

@@ -24,6 +24,7 @@ inline constexpr ErrorCode kBlockedScheme{"blocked_scheme", kPermissionDenied};
 inline constexpr ErrorCode kBrowserDisabled{"BROWSER_DISABLED", kFailedPrecondition};
 inline constexpr ErrorCode kBrowserNotFound{"BROWSER_PROFILE_NOT_FOUND", kNotFound};
 inline constexpr ErrorCode kCallCancelled{"cancelled", kCancelled};
+inline constexpr ErrorCode kConfirmationRequired{"confirmation_required", kFailedPrecondition};
 inline constexpr ErrorCode kDomainNotAllowed{"BROWSER_DOMAIN_NOT_ALLOWED", kPermissionDenied};
 inline constexpr ErrorCode kEngineError{"engine_error", kFailedPrecondition};
 inline constexpr ErrorCode kEngineUnavailable{"engine_unavailable", kUnavailable};

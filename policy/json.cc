@@ -70,6 +70,14 @@ const Json& At(const Json& json, std::string_view key) {
   return found == json.end() ? kNull : *found;
 }
 
+Json Pick(const Json& json, std::initializer_list<std::string_view> keys) {
+  Json picked = Json::object();
+  for (const std::string_view key : keys) {
+    if (json.contains(key)) picked[key] = At(json, key);
+  }
+  return picked;
+}
+
 const std::string& AsString(const Json& json) {
   static const std::string kEmpty;
   return json.is_string() ? json.get_ref<const std::string&>() : kEmpty;

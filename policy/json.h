@@ -26,6 +26,9 @@ const Json& At(const Json& json, std::string_view first, std::string_view second
   return At(At(json, first), second, rest...);
 }
 
+// An object with those of the keys that `json` has.
+Json Pick(const Json& json, std::initializer_list<std::string_view> keys);
+
 const std::string& AsString(const Json& json);
 double AsNumber(const Json& json);
 int AsInt(const Json& json);

@@ -1,6 +1,7 @@
 #include "policy/proto_json.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <google/protobuf/util/json_util.h>
@@ -33,7 +34,7 @@ absl::Status Lengthen(Json& object, const Descriptor& type, const std::string& p
 
 absl::Status LengthenEnum(Json& value, const google::protobuf::EnumDescriptor& type, const std::string& place) {
   for (int i = 1; i < type.value_count(); ++i) {
-    if (AsString(value) == Spelling(*type.value(i)) || AsString(value) == type.value(i)->name()) {
+    if (absl::EqualsIgnoreCase(AsString(value), Spelling(*type.value(i))) || AsString(value) == type.value(i)->name()) {
       value = type.value(i)->number();
       return absl::OkStatus();
     }
@@ -120,7 +121,7 @@ void ShortenEnums(Json& object, const Descriptor& type) {
 }  // namespace
 
 absl::Status FromJson(Json json, google::protobuf::Message& message) {
-  RETURN_IF_ERROR(Lengthen(json, *message.GetDescriptor(), ""));
+  if (IsOurs(message.GetDescriptor())) RETURN_IF_ERROR(Lengthen(json, *message.GetDescriptor(), ""));
   const absl::Status parsed = google::protobuf::util::JsonStringToMessage(DumpJson(json), &message);
   return parsed.ok() ? parsed : Invalid(Shorten(parsed.message(), 300));
 }

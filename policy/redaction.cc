@@ -17,6 +17,12 @@ bool IsSecretName(std::string_view name) {
   return RE2::FullMatch(name, kName);
 }
 
+bool IsSecretFieldName(std::string_view name) {
+  static constexpr LazyRE2 kName = {
+      R"((?i)pass(word|wd|code|phrase)|pwd|secret|token|api[-_]?key|cv[vc]|card[-_]?n(um|o|r)|one-time-code|(^|[-_.])(pass|pin|otp|ssn)($|[-_.]))"};
+  return RE2::PartialMatch(name, *kName);
+}
+
 std::string RedactText(std::string text) {
   static const RE2 kUserInfo(R"((://)[^/\s@]+@)");
   static const RE2 kParameter(absl::StrCat("(?i)((?:[?&#;]|%3F|%26)", kSecretName, R"((?:=|%3D))[^&#\s"]+)"));

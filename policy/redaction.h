@@ -8,8 +8,11 @@ namespace browserd {
 
 inline constexpr std::string_view kRedacted = "[redacted]";
 
-// Whether a field, parameter or header of this name usually holds a secret.
+// Whether a parameter or header of this name usually holds a secret.
 bool IsSecretName(std::string_view name);
+
+// The same for a form's field, where "state" and "code" are more often parts of an address.
+bool IsSecretFieldName(std::string_view name);
 
 // Masks credentials and the values of secret-looking parameters in URLs, and tokens of well-known shapes anywhere.
 std::string RedactText(std::string text);

@@ -21,6 +21,11 @@ std::string_view FirstChars(std::string_view text, size_t count) {
   return {text.begin(), std::ranges::find_if(text, [&](char byte) { return StartsChar(byte) && count-- == 0; })};
 }
 
+std::string_view FirstBytes(std::string_view text, size_t count) {
+  while (count > 0 && count < text.size() && !StartsChar(text[count])) --count;
+  return text.substr(0, count);
+}
+
 bool CutToChars(std::string& text, size_t count) {
   const size_t before = text.size();
   text.resize(FirstChars(text, count).size());

@@ -12,6 +12,9 @@ size_t CountChars(std::string_view text);
 // The first `count` characters.
 std::string_view FirstChars(std::string_view text, size_t count);
 
+// As many whole characters as fit in `count` bytes.
+std::string_view FirstBytes(std::string_view text, size_t count);
+
 // Cuts `text` to `count` characters and says whether anything was lost.
 bool CutToChars(std::string& text, size_t count);
 

@@ -106,6 +106,11 @@ absl::StatusOr<HostPort> ParseHostPort(std::string_view text) {
   return HostPort{std::move(host), static_cast<uint16_t>(port)};
 }
 
+std::string OriginOf(std::string_view url) {
+  const absl::StatusOr<Url> parsed = ParseUrl(url.substr(0, url.find('/', std::string_view("https://").size())));
+  return parsed.ok() && IsWebUrl(url) ? parsed->Origin() : "null";
+}
+
 bool IsWebUrl(std::string_view text) {
   return absl::StartsWithIgnoreCase(text, "http://") || absl::StartsWithIgnoreCase(text, "https://");
 }

@@ -45,6 +45,9 @@ absl::StatusOr<Url> ParsePageUrl(std::string_view text);
 // "host:port".
 absl::StatusOr<HostPort> ParseHostPort(std::string_view text);
 
+// "null" for anything but an http(s) URL.
+std::string OriginOf(std::string_view url);
+
 bool IsWebUrl(std::string_view text);
 
 }  // namespace browserd

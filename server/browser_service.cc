@@ -11,4 +11,8 @@ grpc::ServerUnaryReactor* BrowserService::Read(grpc::CallbackServerContext* cont
   });
 }
 
+CommandReactor* BrowserService::Command(grpc::CallbackServerContext* context) {
+  return StartCommandReactor(engine_, *context, {std::string(kDefaultAgent)});
+}
+
 }  // namespace browserd

@@ -2,6 +2,7 @@
 
 #include "browserd/v1/browser.grpc.pb.h"
 #include "engine/engine.h"
+#include "server/command_reactor.h"
 
 namespace browserd {
 
@@ -12,6 +13,7 @@ class BrowserService final : public v1::Browser::CallbackService {
 
   grpc::ServerUnaryReactor* Read(grpc::CallbackServerContext* context, const v1::ReadRequest* request,
                                  v1::ReadResponse* response) override;
+  CommandReactor* Command(grpc::CallbackServerContext* context) override;
 
  private:
   Engine& engine_;

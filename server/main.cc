@@ -4,7 +4,7 @@
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
-#include "server/cli/command_line.h"
+#include "server/cli/arguments.h"
 #include "server/cli/signals.h"
 
 int main(int argc, char** argv) {

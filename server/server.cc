@@ -40,6 +40,8 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const v1::Config& config, 
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   builder.RegisterService(parts.service.get());
+  // A whole upload may come in one message.
+  builder.SetMaxReceiveMessageSize(kMaxFileBytes + (1 << 20));
   if (mode == Mode::kInProcess) {
     parts.grpc = builder.BuildAndStart();
     return server;

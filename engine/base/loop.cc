@@ -1,5 +1,7 @@
 #include "engine/base/loop.h"
 
+#include <absl/time/clock.h>
+
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/use_awaitable.hpp>
@@ -23,6 +25,10 @@ void LogException(const std::exception_ptr& thrown) {
 }
 
 }  // namespace
+
+std::string Loop::Timestamp(Instant instant) const {
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now() + absl::FromChrono(instant - Now()), absl::UTCTimeZone());
+}
 
 void Loop::Skip(Duration duration) {
   skipped_ += duration;

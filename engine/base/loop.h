@@ -26,6 +26,9 @@ class Loop {
 
   Instant Now() const { return std::chrono::steady_clock::now() + skipped_; }
 
+  // An instant by the calendar, as RFC 3339.
+  std::string Timestamp(Instant instant) const;
+
   // Moves the clock forward, so that tests need not wait for a limit.
   void Skip(Duration duration);
   Signal<>& skipped() { return skipped_signal_; }

@@ -10,6 +10,7 @@
 #include "engine/base/log.h"
 #include "engine/browser/machine.h"
 #include "engine/cdp/pipe_transport.h"
+#include "engine/page/page.h"
 
 namespace browserd {
 namespace {
@@ -41,10 +42,7 @@ Chromium::Chromium(Loop& loop, std::unique_ptr<Process> process)
       connection_(cdp::Connection::Open(loop, cdp::MakePipeTransport(loop, process_->pipe()))),
       output_(std::make_shared<Output>(asio::posix::stream_descriptor(loop.io(), process_->output()))) {
   loop.Spawn(Drain(output_));
-  connection_->browser()->Start("Target.setAutoAttach", {{"autoAttach", true},
-                                                         {"waitForDebuggerOnStart", true},
-                                                         {"flatten", true},
-                                                         {"filter", Json::array({{{"type", "page"}}})}});
+  connection_->browser()->Start("Target.setAutoAttach", AutoAttachTo("page"));
 }
 
 Chromium::~Chromium() {

@@ -10,6 +10,8 @@ std::vector<std::string> ChromiumFlags(Purpose purpose, uint16_t proxy_port, boo
   std::string disabled_features =
       // Features that call home, or change which URL is opened.
       "HttpsUpgrades,OptimizationHints,MediaRouter,Translate,"
+      // It holds a page's timers back after an input until the next frame, which would slow every action.
+      "DeferRendererTasksAfterInput,"
       // Work that is wasted on a context that shows one page and is thrown away.
       "SpareRendererForSitePerProcess,RenderDocument,BackForwardCache,PaintHolding,ScriptStreaming";
   std::vector<std::string> flags = {

@@ -48,7 +48,9 @@ Task<std::unique_ptr<Lease>> Lease::Prepare(const Call& call, std::shared_ptr<Ch
   CO_ASSIGN_OR_RETURN(std::unique_ptr<Context> context,
                       co_await Context::Create(call, chromium->connection(), std::move(options), purpose,
                                                SetupFor(DefaultSettings(), purpose, chromium->user_agent())));
-  context->browser().Start("Browser.setDownloadBehavior", {{"behavior", "deny"}, {"browserContextId", context->id()}});
+  // The events are one switch for the whole process, and other sessions need them.
+  context->browser().Start("Browser.setDownloadBehavior",
+                           {{"behavior", "deny"}, {"browserContextId", context->id()}, {"eventsEnabled", true}});
   CO_ASSIGN_OR_RETURN(const std::shared_ptr<Page> page, co_await context->NewPage(call));
   std::shared_ptr<Route> route = proxy.NewRoute();
   CO_RETURN_IF_ERROR(co_await TeachPassword(call, *page, route->password()));

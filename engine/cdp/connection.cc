@@ -1,5 +1,6 @@
 #include "engine/cdp/connection.h"
 
+#include <absl/strings/escaping.h>
 #include <absl/strings/str_cat.h>
 
 #include "policy/text.h"
@@ -31,6 +32,13 @@ Task<Json> Reply::Get(const Call& call) const {
 Task<> AllOf(const Call& call, const std::vector<Reply>& replies) {
   for (const Reply& reply : replies) CO_RETURN_IF_ERROR(co_await reply.Get(call));
   co_return absl::OkStatus();
+}
+
+std::string BytesAt(const Json& answer, std::string_view key) {
+  if (!FlagAt(answer, "base64Encoded")) return StringAt(answer, key);
+  std::string bytes;
+  absl::Base64Unescape(StringAt(answer, key), &bytes);
+  return bytes;
 }
 
 Reply Channel::Start(std::string_view method, Json params) {

@@ -40,6 +40,9 @@ class Reply {
 // Waits for all the replies, and gives the first failure.
 Task<> AllOf(const Call& call, const std::vector<Reply>& replies);
 
+// The bytes under `key` in an answer that says whether they are base64.
+std::string BytesAt(const Json& answer, std::string_view key);
+
 // One CDP session: the browser's own, or that of a page or frame. When its target crashes or goes away, every pending
 // and later command fails.
 class Channel {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "browserd/v1/read.pb.h"
-#include "engine/session/session_manager.h"
+#include "engine/commands/scope.h"
 #include "policy/agents.h"
 
 namespace browserd {
@@ -20,13 +20,23 @@ class Dispatcher {
 
   Task<v1::ReadResponse> Read(Call call, Caller caller, v1::ReadRequest request);
 
+  std::shared_ptr<Lane> LaneFor(const Caller& caller, const std::string& user, const std::string& key, Instant now);
+
+  // Runs one command in a turn that has been reached. A command with more replies to send sets `follow_up`.
+  asio::awaitable<v1::CommandResponse> Run(const Lane::Turn& turn, const Caller& caller,
+                                           const v1::CommandRequest& request, FollowUp* follow_up = nullptr);
+
  private:
   absl::StatusOr<SessionSpec> Resolve(const Caller& caller, const std::string& user, const std::string& browser) const;
   Task<v1::ReadResponse> ReadOnce(const Call& call, const SessionSpec& spec, const Url& url,
                                   const v1::ReadRequest& request);
+  Task<> Perform(Scope& scope, const Caller& caller, v1::CommandResponse& response);
+  Task<> EnterSession(Scope& scope, SessionSpec spec, bool may_open);
 
   SessionManager& sessions_;
   Agents agents_;
 };
+
+v1::CommandResponse FailureReply(const absl::Status& failure);
 
 }  // namespace browserd

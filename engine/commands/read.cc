@@ -121,7 +121,7 @@ class DocumentReader {
   bool settled_ = false;
 };
 
-absl::StatusOr<v1::ReadResponse> Describe(Content content, const Session& session, const Load& load,
+absl::StatusOr<v1::ReadResponse> Describe(Content content, Session& session, const Load& load,
                                           const v1::ReadRequest& request) {
   PageFacts& facts = content.facts;
   if (!IsWebUrl(facts.final_url)) {
@@ -131,7 +131,7 @@ absl::StatusOr<v1::ReadResponse> Describe(Content content, const Session& sessio
   facts.status = load.status;
   const v1::Blocker wall = FindWall(facts);
   if (load.status >= 400 && facts.text_length == 0 && (wall == v1::BLOCKER_EMPTY || wall == v1::BLOCKER_UNSPECIFIED)) {
-    return ExplainLoad(load, session.lease().route());
+    return ExplainLoad(load, session.workspace().windows().front()->route());
   }
   const bool has_selector = !request.selector().empty() && request.selector() != "body";
   if (has_selector && content.matches == 0) {
@@ -149,13 +149,7 @@ absl::StatusOr<v1::ReadResponse> Describe(Content content, const Session& sessio
   response.set_engine(v1::ENGINE_CLOUD);
   if (load.status != 0) response.set_status(load.status);
   if (has_selector) response.set_matches(content.matches);
-  if (wall != v1::BLOCKER_UNSPECIFIED) {
-    response.set_blocked(true);
-    response.set_blocker(wall);
-    response.set_blocker_guidance(GuidanceFor(wall));
-    if (wall == v1::BLOCKER_LOGIN) response.set_login_required(true);
-    session.Note("wall", {{"blocker", Spelling(wall)}, {"url", response.final_url()}});
-  }
+  ReportWall(session, wall, response.final_url(), response);
   return response;
 }
 
@@ -173,8 +167,8 @@ Duration ReadBudget(const v1::ReadRequest& request) {
 }
 
 Task<v1::ReadResponse> ReadPage(const Call& call, Session& session, const Url& url, const v1::ReadRequest& request) {
-  const std::shared_ptr<Page> page = session.lease().context().pages().at(0);
-  const Route& route = session.lease().route();
+  const std::shared_ptr<Page> page = session.workspace().tabs.active()->page;
+  const Route& route = session.workspace().tabs.active()->window->route();
   const Subscription watch = WatchForFreeze(call, page);
   CO_RETURN_IF_ERROR(co_await OpenUrl(call, *page, route, url.text));
   for (int attempt = 0; attempt < 2 * kMaxDocuments && page->navigation().document() <= kMaxDocuments; ++attempt) {

@@ -6,7 +6,24 @@
 namespace browserd {
 namespace {
 
-// Hands the script the closed roots of the elements that it suspects, and says whether there were any.
+PageFacts FactsOf(const Json& facts) {
+  return {.final_url = StringAt(facts, "url"),
+          .title = std::string(FirstChars(StringAt(facts, "title"), kMaxTitleChars)),
+          .text = StringAt(facts, "text"),
+          .text_length = IntAt(facts, "textLength"),
+          .prose_length = IntAt(facts, "proseLength"),
+          .has_media = FlagAt(facts, "hasMedia"),
+          .has_captcha_widget = FlagAt(facts, "hasCaptchaWidget"),
+          .has_challenge_markup = FlagAt(facts, "hasChallengeMarkup"),
+          .password_fields = IntAt(facts, "passwordFields"),
+          .text_fields = IntAt(facts, "textFields"),
+          .overlay_text = StringAt(facts, "overlayText"),
+          .overlay_text_length = IntAt(facts, "overlayTextLength"),
+          .overlay_covers_page = FlagAt(facts, "overlayCoversPage")};
+}
+
+}  // namespace
+
 Task<bool> OpenClosedRoots(const Call& call, Frame& frame) {
   const auto channel = frame.channel();
   CO_ASSIGN_OR_RETURN(const std::string hosts, co_await frame.RunForObject(call, "closedHosts"));
@@ -32,24 +49,6 @@ Task<bool> OpenClosedRoots(const Call& call, Frame& frame) {
   frame.ReleaseObjects();
   co_return !roots.empty();
 }
-
-PageFacts FactsOf(const Json& facts) {
-  return {.final_url = StringAt(facts, "url"),
-          .title = std::string(FirstChars(StringAt(facts, "title"), kMaxTitleChars)),
-          .text = StringAt(facts, "text"),
-          .text_length = IntAt(facts, "textLength"),
-          .prose_length = IntAt(facts, "proseLength"),
-          .has_media = FlagAt(facts, "hasMedia"),
-          .has_captcha_widget = FlagAt(facts, "hasCaptchaWidget"),
-          .has_challenge_markup = FlagAt(facts, "hasChallengeMarkup"),
-          .password_fields = IntAt(facts, "passwordFields"),
-          .text_fields = IntAt(facts, "textFields"),
-          .overlay_text = StringAt(facts, "overlayText"),
-          .overlay_text_length = IntAt(facts, "overlayTextLength"),
-          .overlay_covers_page = FlagAt(facts, "overlayCoversPage")};
-}
-
-}  // namespace
 
 Task<Json> RunThroughClosedRoots(const Call& call, Frame& frame, std::string_view function, const Json& argument) {
   constexpr int kMaxNesting = 8;

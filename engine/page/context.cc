@@ -22,6 +22,11 @@ Context::Context(std::shared_ptr<PageEnvironment> environment, std::string id)
 
 Context::~Context() { browser().Start("Target.disposeBrowserContext", {{"browserContextId", id_}}); }
 
+bool Context::Owns(const std::string& frame_id) const {
+  return std::ranges::contains(lately_opened_, frame_id) ||
+         std::ranges::any_of(pages_, [&](const auto& page) { return page->frames().Find(frame_id) != nullptr; });
+}
+
 Task<std::shared_ptr<Page>> Context::NewPage(const Call& call) {
   if (pages_.size() >= kMaxPages) {
     co_return Error(code::kEngineError, absl::StrCat("at most ", kMaxPages, " tabs can be open"), "too_many_tabs");
@@ -49,6 +54,8 @@ void Context::OnBrowserEvent(std::string_view method, const Json& params) {
   if (method == "Target.attachedToTarget" && StringAt(params, "targetInfo", "browserContextId") == id_) {
     // Even a page that is one too many must be let run, or its opener stays paused with it.
     const auto page = std::make_shared<Page>(environment_, params);
+    lately_opened_.push_back(page->id());
+    if (lately_opened_.size() > 10 * kMaxPages) lately_opened_.pop_front();
     if (pages_.size() >= kMaxPages) {
       browser().Start("Target.closeTarget", {{"targetId", page->id()}});
       return;

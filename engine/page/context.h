@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <string>
 #include <vector>
@@ -29,6 +30,9 @@ class Context {
   // In the order they were opened.
   const std::vector<std::shared_ptr<Page>>& pages() const { return pages_; }
 
+  // Whether a frame is in one of its pages, or was the main frame of one that closed lately.
+  bool Owns(const std::string& frame_id) const;
+
   Task<std::shared_ptr<Page>> NewPage(const Call& call);
 
   // Gives present and future pages those of the commands that they do not have yet.
@@ -46,6 +50,7 @@ class Context {
   std::shared_ptr<PageEnvironment> environment_;
   std::string id_;
   std::vector<std::shared_ptr<Page>> pages_;
+  std::deque<std::string> lately_opened_;
   Signal<> pages_changed_;
   Subscription to_browser_;
 };

@@ -112,6 +112,13 @@ Task<std::vector<std::string>> Frame::ObjectsOf(const Call& call, const std::vec
   co_return objects;
 }
 
+void Frame::Tell(std::string_view function) {
+  if (library_.empty()) return;
+  channel_->Start("Runtime.callFunctionOn", {{"objectId", library_},
+                                             {"functionDeclaration", "function(name){this.forJson(name)}"},
+                                             {"arguments", Json::array({{{"value", function}}})}});
+}
+
 void Frame::ReleaseObjects() { channel_->Start("Runtime.releaseObjectGroup", {{"objectGroup", kObjectGroup}}); }
 
 // The limit is kept here too, because no timer fires in a sandboxed document and no frame in a hidden one.

@@ -28,6 +28,17 @@ class Frame {
   // Changes whenever the frame gets another document.
   int document() const { return document_; }
 
+  // The id of the document's own script world; empty until there is one. Known only where the Runtime domain is on.
+  const std::string& page_world() const { return page_world_; }
+
+  const std::string& origin() const { return origin_; }
+
+  // Turns the protocol's ways of saying that `document` has gone into reason `navigated`.
+  absl::Status Explain(const absl::Status& failure, int document) const;
+
+  // Calls one of the script's functions, if the script is there, without waiting.
+  void Tell(std::string_view function);
+
   // Puts the script into the document now, so that a later Run() need not wait for it.
   Task<> Prepare(const Call& call);
 
@@ -58,7 +69,6 @@ class Frame {
   void ForgetDocument();
   Task<Json> Invoke(const Call& call, std::string_view entry, Json arguments);
   Task<> RunBriefly(const Call& call, std::string_view function, Duration limit);
-  absl::Status Explain(const absl::Status& failure, int document) const;
 
   std::string id_;
   std::weak_ptr<Frame> parent_;
@@ -68,6 +78,8 @@ class Frame {
   int document_ = 0;
   int world_ = 0;
   std::string library_;
+  std::string page_world_;
+  std::string origin_ = "null";
 };
 
 }  // namespace browserd

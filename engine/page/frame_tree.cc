@@ -1,5 +1,7 @@
 #include "engine/page/frame_tree.h"
 
+#include "policy/url.h"
+
 namespace browserd {
 
 FrameTree::FrameTree(const std::string& main_id, const std::shared_ptr<cdp::Channel>& channel, std::string_view script)
@@ -31,7 +33,15 @@ void FrameTree::OnEvent(const std::shared_ptr<cdp::Channel>& channel, std::strin
   } else if (method == "Page.frameNavigated") {
     const auto frame = Place(StringAt(params, "frame", "id"), StringAt(params, "frame", "parentId"), channel);
     frame->ForgetDocument();
+    frame->origin_ = OriginOf(StringAt(params, "frame", "securityOrigin"));
     RemoveChildren(*frame);
+  } else if (method == "Runtime.executionContextCreated" && FlagAt(params, "context", "auxData", "isDefault")) {
+    if (const auto frame = Find(StringAt(params, "context", "auxData", "frameId"))) {
+      frame->page_world_ = StringAt(params, "context", "uniqueId");
+    }
+  } else if (method == "Page.documentOpened") {
+    // document.open() drops the script's listeners and the elements that it knew.
+    if (const auto frame = Find(StringAt(params, "frame", "id"))) frame->ForgetDocument();
   } else if (method == "Page.frameDetached" && StringAt(params, "reason") != "swap") {
     if (const auto frame = Find(StringAt(params, "frameId")); frame && frame != main_) Remove(frame);
   }

@@ -26,6 +26,7 @@ void Navigation::OnEvent(std::string_view method, const Json& params) {
 void Navigation::OnArrival(const Json& frame) {
   const std::string& loader = StringAt(frame, "loaderId");
   ++document_;
+  ++moves_;
   url_ = StringAt(frame, "url") + StringAt(frame, "urlFragment");
   shown_ = loader == latest_.loader ? latest_ : loader == previous_.loader ? previous_ : Load{.url = url_};
   if (frame.contains("unreachableUrl")) {
@@ -53,6 +54,7 @@ void Navigation::OnPageEvent(std::string_view method, const Json& params) {
     under_way_ = true;
     expected_until_ = {};
   } else if (method == "Page.navigatedWithinDocument") {
+    ++moves_;
     url_ = StringAt(params, "url");
     if (StringAt(params, "navigationType") != "historyApi") expected_until_ = {};
   } else if (method == "Page.downloadWillBegin") {
@@ -67,6 +69,7 @@ void Navigation::OnPageEvent(std::string_view method, const Json& params) {
 void Navigation::OnNetworkEvent(std::string_view method, const Json& params) {
   if (method == "Network.requestWillBeSent") {
     latest_.url = StringAt(params, "request", "url");
+    latest_.posted = StringAt(params, "request", "method") == "POST";
   } else if (method == "Network.responseReceivedExtraInfo" && under_way_) {
     latest_.status = IntAt(params, "statusCode");
   } else if (method == "Network.responseReceived") {

@@ -18,6 +18,8 @@ struct Load {
   // Chromium's name for what went wrong, such as "net::ERR_CERT_DATE_INVALID".
   std::string error;
   bool is_download = false;
+  // It sent a form by POST, which loading it again would repeat.
+  bool posted = false;
 };
 
 // Follows the main frame from one document to the next.
@@ -35,6 +37,8 @@ class Navigation {
 
   // Counts the documents that have arrived.
   int document() const { return document_; }
+  // Counts those and the changes of route within them.
+  int moves() const { return moves_; }
   const std::string& url() const { return url_; }
   std::optional<Instant> parsed_at() const { return parsed_at_; }
   std::optional<Instant> loaded_at() const { return loaded_at_; }
@@ -58,6 +62,7 @@ class Navigation {
   bool under_way_ = false;
   Instant expected_until_;
   int document_ = 0;
+  int moves_ = 0;
   std::string url_ = "about:blank";
   std::optional<Instant> parsed_at_ = loop_.Now();
   std::optional<Instant> loaded_at_ = loop_.Now();

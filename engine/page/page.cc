@@ -1,5 +1,7 @@
 #include "engine/page/page.h"
 
+#include "engine/page/js/clipboard_script.h"
+#include "engine/page/js/command_script.h"
 #include "engine/page/js/read_script.h"
 
 namespace browserd {
@@ -34,7 +36,8 @@ Job Watch(Call watch, Call watched, std::shared_ptr<Page> page) {
 Page::Page(std::shared_ptr<PageEnvironment> environment, const Json& attachment)
     : environment_(std::move(environment)),
       id_(StringAt(attachment, "targetInfo", "targetId")),
-      frames_(id_, environment_->connection->Attach(StringAt(attachment, "sessionId")), ReadScript()),
+      frames_(id_, environment_->connection->Attach(StringAt(attachment, "sessionId")),
+              environment_->purpose == Purpose::kRead ? ReadScript() : CommandScript()),
       navigation_(environment_->loop, id_),
       traffic_(environment_->loop, id_) {
   Adopt(frames_.main()->channel(), true);
@@ -49,6 +52,16 @@ void Page::Adopt(const std::shared_ptr<cdp::Channel>& channel, bool is_main) {
   channel->Start("Page.enable");
   if (environment_->purpose == Purpose::kRead) {
     channel->Start("Network.enable", {{"maxTotalBufferSize", 0}, {"maxResourceBufferSize", 0}, {"maxPostDataSize", 0}});
+  } else {
+    channel->Start(
+        "Network.enable",
+        {{"maxTotalBufferSize", 50'000'000}, {"maxResourceBufferSize", 20'000'000}, {"maxPostDataSize", 65536}});
+    channel->Start("Runtime.enable");
+    channel->Start("Page.addScriptToEvaluateOnNewDocument", {{"source", ClipboardScript()}});
+    // No chooser can open in a headless browser, and `upload` answers for one.
+    channel->Start("Page.setInterceptFileChooserDialog", {{"enabled", true}});
+    channel->Start("Emulation.setFocusEmulationEnabled", {{"enabled", true}});
+    channel->Start("Target.setAutoAttach", AutoAttachTo("iframe"));
   }
   for (const auto& [method, params] : environment_->setup) {
     if (is_main || AppliesToFrames(method)) channel->Start(method, params);
@@ -101,6 +114,13 @@ Task<> Page::AwaitNetworkIdle(const Call& call) {
     CO_RETURN_IF_ERROR(co_await Until(call, [&] { return traffic_.idle_at() < idle; }, idle));
   }
   co_return absl::OkStatus();
+}
+
+Json AutoAttachTo(std::string_view type) {
+  return {{"autoAttach", true},
+          {"waitForDebuggerOnStart", true},
+          {"flatten", true},
+          {"filter", Json::array({{{"type", type}}})}};
 }
 
 Subscription WatchForFreeze(const Call& call, std::shared_ptr<Page> page) {

@@ -76,6 +76,9 @@ class Page {
   Signal<> changed_;
 };
 
+// The parameters of Target.setAutoAttach, by which new targets of one type wait until we have set them up.
+Json AutoAttachTo(std::string_view type);
+
 // Cancels `call` with `timeout`, reason `page_frozen`, if the page stops answering, for as long as the result is kept.
 [[nodiscard]] Subscription WatchForFreeze(const Call& call, std::shared_ptr<Page> page);
 

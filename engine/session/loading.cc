@@ -72,6 +72,28 @@ Task<> OpenUrl(const Call& call, Page& page, const Route& route, const std::stri
   co_return ExplainLoad(load, route);
 }
 
+Task<> AwaitLoad(const Call& call, Page& page, v1::LoadState state, Duration patience) {
+  constexpr int kMaxDocuments = 20;
+  const Navigation& navigation = page.navigation();
+  for (int count = 0; count < kMaxDocuments; ++count) {
+    if (state == v1::LOAD_STATE_NONE) co_return absl::OkStatus();
+    CO_RETURN_IF_ERROR(co_await page.AwaitArrival(call));
+    const auto moved = [&, document = navigation.document()] {
+      return navigation.pending() || navigation.document() != document;
+    };
+    CO_RETURN_IF_ERROR(co_await page.Until(call, [&] { return moved() || navigation.parsed_at(); }));
+    if (state != v1::LOAD_STATE_DOMCONTENTLOADED) {
+      // Unless the caller insists, time is left to report the page as it is.
+      const Instant last_chance = patience == Call::kForever ? Instant::max() : call.deadline() - call.remaining() / 4;
+      const Instant limit = std::min(navigation.parsed_at().value_or(call.now()) + patience, last_chance);
+      CO_RETURN_IF_ERROR(co_await page.Until(call, [&] { return moved() || navigation.loaded_at(); }, limit));
+    }
+    if (state == v1::LOAD_STATE_NETWORKIDLE && !moved()) CO_RETURN_IF_ERROR(co_await page.AwaitNetworkIdle(call));
+    if (!moved()) co_return absl::OkStatus();
+  }
+  co_return Error(code::kEngineError, "the page redirects in a loop", "redirect_loop");
+}
+
 absl::Status CheckArrival(const Navigation& navigation, const Route& route) {
   if (!navigation.shown().error.empty()) return ExplainLoad(navigation.shown(), route);
   const Load& latest = navigation.latest();

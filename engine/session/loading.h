@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "browserd/v1/navigation.pb.h"
 #include "engine/egress/route.h"
 #include "engine/page/page.h"
 
@@ -10,6 +11,10 @@ namespace browserd {
 
 // Returns once Chromium has the response, or knows that there will be no page.
 Task<> OpenUrl(const Call& call, Page& page, const Route& route, const std::string& url);
+
+// Waits until the page, and any that it forwards to at once, has reached `state`. Its load event gets `patience` after
+// DOMContentLoaded.
+Task<> AwaitLoad(const Call& call, Page& page, v1::LoadState state, Duration patience);
 
 // The documented code and the cause for a load that has an error.
 absl::Status ExplainLoad(const Load& load, const Route& route);

@@ -12,21 +12,30 @@ namespace {
 
 // So that a page cannot flood the log.
 constexpr int kMaxRefusalsNoted = 200;
+constexpr int kMaxNavigationsNoted = 2000;
+constexpr Duration kPersonsTime = 5min;
+
+absl::Status Lost(std::string_view what, std::string_view reason) {
+  return Error(code::kSessionLost, absl::StrCat(what, "; open the page again"), reason);
+}
 
 }  // namespace
 
-Session::Session(Loop& loop, SessionSpec spec, Admission::Slot slot)
+Session::Session(Loop& loop, SessionSpec spec)
     : id_(RandomToken(8)),
       spec_(std::move(spec)),
       life_(loop),
+      limits_{profile().idle_limit(), profile().length_limit()},
       opened_at_(loop.Now()),
       last_used_(opened_at_),
-      slot_(std::move(slot)) {}
+      workspace_(spec_.purpose) {
+  AlsoHold(profile().settings.confirm_actions());
+  subscriptions_.push_back(workspace_.events().Subscribe([this](const PageEvent& event) { OnPageEvent(event); }));
+}
 
-Task<> Session::Begin(const Call& call, std::unique_ptr<Lease> lease) {
-  lease_ = std::move(lease);
-  lease_->route().SetRules(profile().egress);
-  lease_->route().OnRefusal(
+Task<std::shared_ptr<Lease>> Session::AddWindow(const Call& call, Admission::Slot slot, std::shared_ptr<Lease> lease) {
+  lease->route().SetRules(profile().egress);
+  lease->route().OnRefusal(
       [&loop = call.loop(), weak = weak_from_this()](const HostPort& server, const absl::Status& why) {
         loop.Post([weak, server, why] {
           const auto self = weak.lock();
@@ -34,22 +43,33 @@ Task<> Session::Begin(const Call& call, std::unique_ptr<Lease> lease) {
           self->Note("blocked", {{"host", server.ToString()}, {"code", CodeOf(why)}});
         });
       });
-  Context& context = lease_->context();
-  subscriptions_.push_back(context.events().Subscribe([this](const PageEvent& event) { OnPageEvent(event); }));
-  call.loop().Spawn(EnforceLimits(life_, weak_from_this()));
-  Note("session.opened", {{"engine", "cloud"},
-                          {"idleSeconds", profile().idle_limit().count()},
-                          {"maxSeconds", profile().length_limit().count()}});
-  co_return co_await context.Configure(call,
-                                       SetupFor(profile().settings, spec_.purpose, lease_->chromium().user_agent()));
+  subscriptions_.push_back(lease->context().browser().on_end().Subscribe(
+      [this] { Close("crash", Lost("the browser crashed", cdp::kCrashed)); }));
+  if (workspace_.windows().empty()) {
+    call.loop().Spawn(EnforceLimits(life_, weak_from_this(), limits_changed_));
+    Note("session.opened",
+         {{"engine", "cloud"}, {"idleSeconds", limits_.idle / 1s}, {"maxSeconds", limits_.length / 1s}});
+    CO_RETURN_IF_ERROR(co_await workspace_.Configure(
+        call, SetupFor(profile().settings, spec_.purpose, lease->chromium().user_agent())));
+  }
+  co_return co_await workspace_.AddWindow(call, std::move(slot), std::move(lease));
 }
 
 void Session::OnPageEvent(const PageEvent& event) {
-  dialogs_.OnEvent(event);
   if (event.method == "Page.frameNavigated" && StringAt(event.params, "frame", "id") == event.page.id()) {
-    ++pages_visited_;
-    Note("navigation", {{"url", event.page.navigation().url()}});
+    if (++pages_visited_ <= kMaxNavigationsNoted) Note("navigation", {{"url", event.page.navigation().url()}});
+  } else if (event.method == "Inspector.targetCrashed" && event.channel.get() == &event.page.channel()) {
+    const std::shared_ptr<Tab> tab = workspace_.tabs.Of(event.page);
+    if (tab == workspace_.tabs.active()) {
+      Close("crash", Lost("the page crashed, or was ended for using too much memory", cdp::kCrashed));
+    } else if (tab) {
+      tab->window->context().browser().Start("Target.closeTarget", {{"targetId", event.page.id()}});
+    }
   }
+}
+
+void Session::AlsoHold(const google::protobuf::RepeatedField<int>& categories) {
+  for (const int category : categories) held_categories_.insert(static_cast<v1::Category>(category));
 }
 
 Session::Use Session::MarkInUse() {
@@ -60,27 +80,54 @@ Session::Use Session::MarkInUse() {
           }};
 }
 
-Instant Session::idle_deadline() const { return (uses_ > 0 ? life_.now() : last_used_) + profile().idle_limit(); }
+void Session::SetLimits(SessionLimits limits) {
+  limits_ = limits;
+  limits_changed_->Emit();
+}
 
-Job Session::EnforceLimits(Call life, std::weak_ptr<Session> weak) {
-  for (Duration pause{}; (co_await life.Sleep(pause)).ok();) {
-    const auto self = weak.lock();
-    if (!self) co_return;
-    const Instant end = self->opened_at_ + self->profile().length_limit();
-    if (life.now() >= end) {
-      self->Close("length",
-                  Error(code::kSessionLost, "the session reached its length limit; open the page again", "length"));
-    } else if (life.now() >= self->idle_deadline()) {
-      self->Close("idle", Error(code::kSessionLost, "the session was idle for too long; open the page again", "idle"));
-    }
-    pause = std::min(end, self->idle_deadline()) - life.now();
+Instant Session::ends_at() const {
+  return std::min(std::max(opened_at_ + limits_.length, awaiting_person_until_),
+                  opened_at_ + kMaxSessionMinutes * 1min);
+}
+
+Instant Session::AwaitPerson() {
+  awaiting_person_until_ = life_.now() + std::max(kPersonsTime, limits_.idle);
+  return awaiting_person_until_;
+}
+
+void Session::StopAwaitingPerson() {
+  if (!holds_.all().empty() || awaiting_person_until_ < life_.now()) return;
+  // A session that outlived its length while it waited still gets to do what was approved.
+  if (life_.now() >= opened_at_ + limits_.length) limits_.length = ends_at() - opened_at_ + 1min;
+  awaiting_person_until_ = {};
+  limits_changed_->Emit();
+}
+
+// Closes the session if a limit has been reached, and gives the time to look again.
+Instant Session::CheckLimits() {
+  const Instant now = life_.now();
+  for (const Hold& hold : holds_.TakeExpired(now))
+    Note("confirm", {{"state", "expired"}, {"target", hold.shown.target()}});
+  const Instant idle_at = std::max((uses_ > 0 ? now : last_used_) + limits_.idle, awaiting_person_until_);
+  if (now >= ends_at()) Close("length", Lost("the session reached its length limit", "length"));
+  if (now >= idle_at) Close("idle", Lost("the session was idle for too long", "idle"));
+  return std::min({ends_at(), idle_at, holds_.all().empty() ? Instant::max() : holds_.all().front().expires});
+}
+
+Job Session::EnforceLimits(Call life, std::weak_ptr<Session> weak, std::shared_ptr<Signal<>> changed) {
+  bool woken = false;
+  const Subscription waking = changed->Subscribe([&] { woken = true; });
+  while (life.Check().ok() && !weak.expired()) {
+    const Instant next = weak.lock()->CheckLimits();
+    woken = false;
+    std::ignore = co_await life.UntilOr(next, *changed, [&] { return woken; });
   }
 }
 
 void Session::Close(std::string_view cause, const absl::Status& why) {
   if (!life_.Check().ok()) return;
   Note("session.closed", {{"cause", cause}, {"ms", Millis(life_.now() - opened_at_)}, {"pages", pages_visited_}});
-  if (lease_) lease_->route().Close();
+  for (const auto& window : workspace_.windows()) window->route().Close();
   life_.Cancel(why);
 }
 
@@ -89,9 +136,15 @@ void Session::Note(std::string_view kind, Json fields) const {
   NoteFor(spec_, kind, std::move(fields));
 }
 
+absl::StatusOr<Url> CheckUrlFor(const SessionSpec& spec, const EgressRules& rules, std::string_view text) {
+  absl::StatusOr<Url> url = rules.CheckCallerUrl(text);
+  if (absl::IsPermissionDenied(url.status())) NoteFor(spec, "blocked", {{"url", text}, {"code", CodeOf(url.status())}});
+  return url;
+}
+
 void NoteFor(const SessionSpec& spec, std::string_view kind, Json fields) {
   for (Json& value : fields) {
-    if (value.is_string()) value = Shorten(RedactText(AsString(value)), 1000);
+    if (value.is_string()) value = Shorten(RedactText(Shorten(AsString(value), 4000)), 1000);
   }
   fields.update({{"agent", spec.owner.agent},
                  {"user", spec.owner.user},

@@ -2,12 +2,13 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
-#include "engine/browser/lease.h"
-#include "engine/page/dialogs.h"
-#include "engine/session/admission.h"
+#include "engine/session/holds.h"
+#include "engine/session/workspace.h"
 #include "policy/agents.h"
+#include "policy/approval.h"
+#include "policy/proto_json.h"
+#include "policy/walls.h"
 
 namespace browserd {
 
@@ -23,49 +24,86 @@ struct SessionSpec {
 // Writes a log row, with anything that looks like a secret masked.
 void NoteFor(const SessionSpec& spec, std::string_view kind, Json fields);
 
-// One owner's use of a browser context, from an empty start until it is closed or reaches a limit.
+// Applies `rules` to a URL that a caller gave, and logs a refusal.
+absl::StatusOr<Url> CheckUrlFor(const SessionSpec& spec, const EgressRules& rules, std::string_view text);
+
+struct SessionLimits {
+  Duration idle;
+  Duration length;
+};
+
+// One owner's use of a browser, from an empty start until it is closed, crashes or reaches a limit.
 class Session : public std::enable_shared_from_this<Session> {
  public:
   // Keeps the session from counting as idle.
   using Use = std::shared_ptr<void>;
 
-  Session(Loop& loop, SessionSpec spec, Admission::Slot slot);
+  Session(Loop& loop, SessionSpec spec);
 
-  // Takes the context, applies the browser's settings and starts the clocks.
-  Task<> Begin(const Call& call, std::unique_ptr<Lease> lease);
+  // Puts a browser context under the session's rules and settings. The first one starts the session.
+  Task<std::shared_ptr<Lease>> AddWindow(const Call& call, Admission::Slot slot, std::shared_ptr<Lease> lease);
 
-  // Cancels the calls at work in it with `why`. The context goes when they have returned.
+  // Cancels the calls at work in it with `why`. Its contexts go when they have returned.
   void Close(std::string_view cause, const absl::Status& why);
 
   // Cancelled when the session closes.
   const Call& life() const { return life_; }
   [[nodiscard]] Use MarkInUse();
 
+  const SessionLimits& limits() const { return limits_; }
+  void SetLimits(SessionLimits limits);
+  Instant ends_at() const;
+
+  // Gives a person at least five minutes, whatever the limits, and says until when.
+  Instant AwaitPerson();
+  // Ends that grace, unless something is still held.
+  void StopAwaitingPerson();
+
   const std::string& id() const { return id_; }
   const SessionSpec& spec() const { return spec_; }
   const BrowserProfile& profile() const { return *spec_.profile; }
-  Lease& lease() const { return *lease_; }
+  const EgressRules& egress() const { return profile().egress; }
+  Workspace& workspace() { return workspace_; }
+  Holds& holds() { return holds_; }
+
+  // The kinds of action that need approval. They can only be added to.
+  const Categories& held_categories() const { return held_categories_; }
+  void AlsoHold(const google::protobuf::RepeatedField<int>& categories);
 
   // Writes a log row about this session.
   void Note(std::string_view kind, Json fields) const;
 
  private:
-  static Job EnforceLimits(Call life, std::weak_ptr<Session> weak);
-  Instant idle_deadline() const;
+  static Job EnforceLimits(Call life, std::weak_ptr<Session> weak, std::shared_ptr<Signal<>> changed);
+  Instant CheckLimits();
   void OnPageEvent(const PageEvent& event);
 
   std::string id_;
   SessionSpec spec_;
   Call life_;
+  SessionLimits limits_;
+  std::shared_ptr<Signal<>> limits_changed_ = std::make_shared<Signal<>>();
   Instant opened_at_;
   Instant last_used_;
+  Instant awaiting_person_until_;
   int uses_ = 0;
   int pages_visited_ = 0;
   int refusals_noted_ = 0;
-  Admission::Slot slot_;
-  std::unique_ptr<Lease> lease_;
-  Dialogs dialogs_;
+  Categories held_categories_;
+  Holds holds_;
+  Workspace workspace_;
   std::vector<Subscription> subscriptions_;
 };
+
+// Fills in the wall fields that a read's result and a navigation's both have, and logs the wall.
+template <typename Result>
+void ReportWall(const Session& session, v1::Blocker wall, const std::string& url, Result& result) {
+  if (wall == v1::BLOCKER_UNSPECIFIED) return;
+  result.set_blocked(true);
+  result.set_blocker(wall);
+  result.set_blocker_guidance(GuidanceFor(wall));
+  if (wall == v1::BLOCKER_LOGIN) result.set_login_required(true);
+  session.Note("wall", {{"blocker", Spelling(wall)}, {"url", url}});
+}
 
 }  // namespace browserd

@@ -5,16 +5,39 @@ namespace browserd {
 Task<std::shared_ptr<Session>> SessionManager::Open(const Call& call, SessionSpec spec) {
   CO_ASSIGN_OR_RETURN(Admission::Slot slot, co_await admission_.Enter(call, spec.owner.agent));
   CO_ASSIGN_OR_RETURN(std::unique_ptr<Lease> lease, co_await pool_.Acquire(call, spec.owner.agent, spec.purpose));
-  const auto session = std::make_shared<Session>(call.loop(), std::move(spec), std::move(slot));
+  const auto session = std::make_shared<Session>(call.loop(), std::move(spec));
   // Forgotten a moment later, because whatever closes a session may be running inside it.
   open_[session->id()] = {session, session->life().OnCancel([this, &loop = call.loop(), id = session->id()] {
                             loop.Post([this, id] { open_.erase(id); });
                           })};
-  if (const absl::Status begun = co_await session->Begin(call, std::move(lease)); !begun.ok()) {
-    session->Close("error", begun);
-    co_return begun;
+  if (const auto begun = co_await session->AddWindow(call, std::move(slot), std::move(lease)); !begun.ok()) {
+    session->Close("error", begun.status());
   }
+  CO_RETURN_IF_ERROR(session->life().Check());
   co_return session;
+}
+
+Task<std::shared_ptr<Lease>> SessionManager::AddWindow(const Call& call, Session& session) {
+  const SessionSpec& spec = session.spec();
+  CO_ASSIGN_OR_RETURN(Admission::Slot slot, co_await admission_.Enter(call, spec.owner.agent));
+  CO_ASSIGN_OR_RETURN(std::unique_ptr<Lease> lease, co_await pool_.Acquire(call, spec.owner.agent, spec.purpose));
+  co_return co_await session.AddWindow(call, std::move(slot), std::move(lease));
+}
+
+std::shared_ptr<Lane> SessionManager::LaneFor(const Owner& owner, const std::string& key, Instant now) {
+  if (lanes_.size() >= sweep_at_) {
+    std::erase_if(lanes_,
+                  [&](const auto& entry) { return entry.second.use_count() == 1 && entry.second->forgettable(now); });
+    sweep_at_ = 2 * lanes_.size() + 100;
+  }
+  std::shared_ptr<Lane>& lane = lanes_[{owner, key}];
+  if (!lane) lane = std::make_shared<Lane>();
+  return lane;
+}
+
+Task<std::string> SessionManager::Probe(const Call& call, const std::string& agent) {
+  CO_ASSIGN_OR_RETURN(const std::unique_ptr<Lease> lease, co_await pool_.Acquire(call, agent, Purpose::kCommands));
+  co_return lease->chromium().version();
 }
 
 void SessionManager::CloseAll(std::string_view cause, const absl::Status& why) {

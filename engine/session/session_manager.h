@@ -6,17 +6,23 @@
 
 #include "engine/browser/pool.h"
 #include "engine/session/admission.h"
-#include "engine/session/session.h"
+#include "engine/session/lane.h"
 
 namespace browserd {
 
-// Opens sessions within the server's capacity, and holds each until it closes.
+// Opens sessions within the server's capacity, holds each until it closes, and finds them by their owner and key.
 class SessionManager {
  public:
   SessionManager(Pool& pool, AdmissionLimits limits) : pool_(pool), admission_(limits) {}
 
-  // Fails with `session_cap`, or as Pool::Acquire does.
+  // Both fail with `session_cap`, or as Pool::Acquire does.
   Task<std::shared_ptr<Session>> Open(const Call& call, SessionSpec spec);
+  Task<std::shared_ptr<Lease>> AddWindow(const Call& call, Session& session);
+
+  std::shared_ptr<Lane> LaneFor(const Owner& owner, const std::string& key, Instant now);
+
+  // The version of a browser that has just answered.
+  Task<std::string> Probe(const Call& call, const std::string& agent);
 
   void CloseAll(std::string_view cause, const absl::Status& why);
 
@@ -31,6 +37,8 @@ class SessionManager {
   Pool& pool_;
   Admission admission_;
   std::map<std::string, Entry> open_;
+  std::map<std::pair<Owner, std::string>, std::shared_ptr<Lane>> lanes_;
+  size_t sweep_at_ = 0;
 };
 
 }  // namespace browserd

@@ -1,115 +1,132 @@
 #include "server/cli/command_line.h"
 
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
-#include <absl/strings/str_replace.h>
+#include <absl/strings/escaping.h>
 
-#include <CLI/CLI.hpp>
+#include <filesystem>
+#include <fstream>
 
-#include "browserd/v1/read.pb.h"
-#include "policy/api_docs.h"
-#include "policy/error.h"
+#include "engine/commands/command_stream.h"
 #include "policy/proto_json.h"
-#include "server/cli/invocation.h"
-#include "server/cli/output.h"
+#include "policy/text.h"
+#include "server/config.h"
+#include "server/rpc_status.h"
 
 namespace browserd::cli {
 namespace {
 
-using google::protobuf::FieldDescriptor;
+constexpr size_t kChunkBytes = size_t{1} << 20U;
 
-void AddServerFlags(CLI::App& app, Invocation& invocation) {
-  v1::Config& config = invocation.config_flags;
-  const auto help = [](std::string_view field) { return CommentOn(*v1::Config::descriptor()->FindFieldByName(field)); };
-  const auto add = [&](const std::string& field, const std::string& type) {
-    const FieldDescriptor* described = v1::Config::descriptor()->FindFieldByName(field);
-    const auto set = [&config, described](const std::string& value) {
-      v1::Config::GetReflection()->SetString(&config, described, value);
-    };
-    app.add_option_function<std::string>("--" + absl::StrReplaceAll(field, {{"_", "-"}}), set, help(field))
-        ->type_name(type)
-        ->group("Server");
-  };
-  app.add_option("--config", invocation.config_path, "The configuration file. Flags win over it.")
-      ->type_name("FILE")
-      ->group("Server");
-  add("listen", "ADDR");
-  add("http_listen", "ADDR");
-  add("data_dir", "DIR");
-  add("chromium", "PATH");
-  app.add_option_function<std::vector<std::string>>(
-         "--allow-private-host",
-         [&config](const std::vector<std::string>& hosts) {
-           config.mutable_allow_private_hosts()->Add(hosts.begin(), hosts.end());
-         },
-         help("allow_private_hosts") + " Repeatable.")
-      ->allow_extra_args(false)
-      ->type_name("HOST_OR_CIDR")
-      ->group("Server");
-  app.add_flag_callback(
-         "--no-sandbox", [&config] { config.set_no_sandbox(true); }, help("no_sandbox"))
-      ->group("Server");
+// Takes the files that are given by path out of the JSON, and gives each file's bytes, or nothing for one given whole.
+absl::StatusOr<std::vector<std::optional<std::string>>> LoadFiles(Json& files) {
+  std::vector<std::optional<std::string>> contents;
+  size_t room = kMaxFileBytes;
+  for (Json& file : files) {
+    if (file.is_string()) file = {{"path", file}};
+    std::optional<std::string>& bytes = contents.emplace_back();
+    if (!file.contains("path")) continue;
+    const std::filesystem::path path = StringAt(file, "path");
+    ASSIGN_OR_RETURN(std::string loaded, ReadFile(path, room));
+    room -= loaded.size();
+    bytes = std::move(loaded);
+    file.erase("path");
+    file.emplace("name", path.filename().string());
+  }
+  return contents;
 }
 
-void AddClientFlags(CLI::App& app, Invocation& invocation) {
-  app.add_option("--server", invocation.server, "The server to call. Without one, a server runs inside this process.")
-      ->envname("BROWSERD_SERVER")
-      ->type_name("ADDR");
-  app.add_flag("--json", invocation.json, "Print the whole reply, or the failure, as one JSON object.");
-  AddServerFlags(app, invocation);
-}
-
-template <typename Value>
-CLI::Option* AddValue(CLI::App& app, const std::string& name, const FieldDescriptor& field, Json& request) {
-  const auto set = [&request, &field](const Value& value) { request[field.json_name()] = value; };
-  return app.add_option_function<Value>(name, set, CommentOn(field));
-}
-
-// A flag for each plain field of a request. The first field is the positional argument.
-void AddRequestFlags(CLI::App& app, const google::protobuf::Descriptor& type, Json& request) {
-  AddValue<std::string>(app, std::string(type.field(0)->name()), *type.field(0), request)->required();
-  for (int i = 1; i < type.field_count(); ++i) {
-    const FieldDescriptor& field = *type.field(i);
-    const std::string flag = "--" + absl::StrReplaceAll(field.name(), {{"_", "-"}});
-    if (field.cpp_type() == FieldDescriptor::CPPTYPE_INT32) {
-      AddValue<int>(app, flag, field, request);
-    } else if (field.enum_type() != nullptr) {
-      AddValue<std::string>(app, flag, field, request)->type_name(absl::StrJoin(Spellings(*field.enum_type()), "|"));
-    } else {
-      AddValue<std::string>(app, flag, field, request);
+std::vector<v1::CommandRequest> InChunks(v1::CommandRequest request) {
+  if (!request.has_upload() || request.ByteSizeLong() <= kChunkBytes) return {std::move(request)};
+  google::protobuf::RepeatedPtrField<v1::File> files;
+  files.Swap(request.mutable_upload()->mutable_files());
+  request.set_more(true);
+  std::vector<v1::CommandRequest> messages;
+  for (const v1::File& file : files) {
+    for (size_t at = 0; at == 0 || at < file.data().size(); at += kChunkBytes) {
+      v1::File& part = *messages.emplace_back(request).mutable_upload()->add_files();
+      part.set_data(file.data().substr(at, kChunkBytes));
+      if (at > 0) continue;
+      part.set_name(file.name());
+      part.set_type(file.type());
     }
   }
+  request.set_more(false);
+  messages.push_back(std::move(request));
+  return messages;
 }
 
 }  // namespace
 
-int Run(int argc, char** argv) {
-  Invocation invocation;
-  int (*chosen)(const Invocation&) = nullptr;
-  CLI::App app("A browser for agents: a gRPC service and its client.", "browserd");
-  app.require_subcommand(1);
-  const auto add = [&](const std::string& name, const std::string& summary, const std::string& example,
-                       int (*run)(const Invocation&)) -> CLI::App& {
-    return *app.add_subcommand(name, summary)->footer("Example: browserd " + example)->callback([&chosen, run] {
-      chosen = run;
-    });
-  };
-
-  AddServerFlags(add("serve", "Run the service.", "serve --config browserd.json", Serve), invocation);
-
-  CLI::App& read = add("read", "Read one page.", "read https://example.com --format markdown", Read);
-  AddRequestFlags(read, *v1::ReadRequest::descriptor(), invocation.request);
-  AddClientFlags(read, invocation);
-
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& request) {
-    return app.exit(request);
-  } catch (const CLI::ParseError& error) {
-    const bool json = std::any_of(argv, argv + argc, [](std::string_view argument) { return argument == "--json"; });
-    return Fail(Invalid(absl::StrCat(error.what(), "; see --help")), json);
+absl::StatusOr<v1::CommandRequest> CommandLine::ToRequest(Json json) {
+  std::vector<std::optional<std::string>> contents;
+  if (json.is_object()) json.erase("id");
+  if (At(json, "upload", "files").is_array()) {
+    ASSIGN_OR_RETURN(contents, LoadFiles(json["upload"]["files"]));
   }
-  return chosen(invocation);
+  for (const char* command : {"screenshot", "pdf", "download", "network", "confirm"}) {
+    if (!At(json, command).contains("path")) continue;
+    path_ = StringAt(json, command, "path");
+    json[command].erase("path");
+    // Found out now, because a download is given only once.
+    const std::filesystem::path folder = std::filesystem::absolute(path_.empty() ? "." : path_).parent_path();
+    if (path_.empty() || std::filesystem::is_directory(path_) || access(folder.c_str(), W_OK) != 0) {
+      return Invalid("path must name a file in a folder that exists and can be written to");
+    }
+  }
+  v1::CommandRequest request;
+  RETURN_IF_ERROR(FromJson(std::move(json), request));
+  if (request.more()) return Invalid("more is not for lines, which are chunked as needed");
+  if (!request.has_upload() && request.ByteSizeLong() > kMaxFileBytes)
+    return Invalid("the request is larger than 100 MB");
+  for (int i = 0; std::optional<std::string>& bytes : contents) {
+    if (bytes) request.mutable_upload()->mutable_files(i)->set_data(*std::move(bytes));
+    ++i;
+  }
+  return request;
+}
+
+std::vector<v1::CommandRequest> CommandLine::Parse(absl::StatusOr<std::string> text) {
+  const absl::StatusOr<Json> json = text.ok() ? ParseShallowJson(*std::move(text)) : text.status();
+  absl::StatusOr<v1::CommandRequest> request = json.ok() ? ToRequest(*json) : json.status();
+  if (json.ok()) id_ = At(*json, "id");
+  if (request.ok()) return InChunks(*std::move(request));
+  mistake_ = request.status();
+  v1::CommandRequest placeholder;
+  if (json.ok()) {
+    placeholder.set_session_key(FirstBytes(StringAt(*json, "sessionKey"), 1000));
+    placeholder.set_user(FirstBytes(StringAt(*json, "user"), 1000));
+  }
+  return {placeholder};
+}
+
+absl::Status CommandLine::Save(Json& result) const {
+  std::ofstream out(path_, std::ios::binary);
+  out << file_;
+  out.close();
+  if (!out)
+    return Error(code::kEngineError, absl::ErrnoToStatus(errno, "cannot write " + path_).message(), "not_saved");
+  result["path"] = path_;
+  result["size"] = file_.size();
+  return absl::OkStatus();
+}
+
+std::optional<Json> CommandLine::Absorb(v1::CommandResponse reply) {
+  const bool is_file = !reply.has_screencast() && TakeFileData(reply, file_);
+  if (reply.more() && !reply.has_screencast()) return std::nullopt;
+  Json json = mistake_.ok() ? ToJson(reply) : FailureJson(mistake_);
+  if (is_file) {
+    const bool confirmed = reply.has_confirm();
+    const int number = (confirmed ? reply.confirm().result() : reply).result_case();
+    Json& result = (confirmed ? json["confirm"]["result"]
+                              : json)[v1::CommandResponse::descriptor()->FindFieldByNumber(number)->json_name()];
+    result.erase("data");
+    const absl::Status saved = path_.empty() ? absl::OkStatus() : Save(result);
+    // A file that could not be saved is printed, so that it is not lost.
+    if (path_.empty() || !saved.ok()) result["data"] = absl::Base64Escape(file_);
+    if (!saved.ok()) json.update(FailureJson(saved));
+  }
+  json.erase("id");
+  if (!id_.is_null()) json["id"] = id_;
+  return json;
 }
 
 }  // namespace browserd::cli

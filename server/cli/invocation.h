@@ -27,5 +27,6 @@ struct Invocation {
 // The subcommands. Each returns the exit status.
 int Serve(const Invocation& invocation);
 int Read(const Invocation& invocation);
+int Command(const Invocation& invocation);
 
 }  // namespace browserd::cli

@@ -1,0 +1,201 @@
+#include "engine/commands/command_stream.h"
+
+#include <absl/strings/str_cat.h>
+
+#include "engine/base/random.h"
+#include "policy/limits.h"
+#include "policy/text.h"
+
+namespace browserd {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+
+constexpr int kMaxRunning = 1000;
+constexpr size_t kMaxUploadsAtOnce = 16;
+constexpr size_t kChunkBytes = size_t{1} << 20U;
+// Default gRPC clients refuse more than 4 MiB.
+constexpr size_t kMaxMessageBytes = (size_t{4} << 20U) - 1024;
+constexpr Duration kClosePatience = 2s;
+
+// The result that holds a file in its `data`, if the reply has one.
+Message* FileResultOf(v1::CommandResponse& reply) {
+  if (reply.confirm().has_result()) return FileResultOf(*reply.mutable_confirm()->mutable_result());
+  const FieldDescriptor* field = v1::CommandResponse::descriptor()->FindFieldByNumber(reply.result_case());
+  const FieldDescriptor* data = field == nullptr ? nullptr : field->message_type()->FindFieldByName("data");
+  if (data == nullptr || data->type() != FieldDescriptor::TYPE_BYTES) return nullptr;
+  return v1::CommandResponse::GetReflection()->MutableMessage(&reply, field);
+}
+
+size_t FileBytes(const v1::Upload& upload) {
+  size_t bytes = 0;
+  for (const v1::File& file : upload.files()) bytes += file.data().size();
+  return bytes;
+}
+
+absl::Status UploadTooLarge() {
+  return Error(code::kInvalid, "the files of a stream's uploads may have 100 MB in all", "too_large");
+}
+
+}  // namespace
+
+bool TakeFileData(v1::CommandResponse& reply, std::string& file) {
+  Message* const result = FileResultOf(reply);
+  if (result == nullptr) return false;
+  const FieldDescriptor* const data = result->GetDescriptor()->FindFieldByName("data");
+  if (data->has_presence() && !result->GetReflection()->HasField(*result, data)) return false;
+  file += result->GetReflection()->GetString(*result, data);
+  result->GetReflection()->ClearField(result, data);
+  return true;
+}
+
+CommandStream::CommandStream(Dispatcher& dispatcher, Call call, Caller caller, ReplySink send)
+    : dispatcher_(dispatcher),
+      call_(std::move(call)),
+      follow_ups_(call_.Branch()),
+      caller_(std::move(caller)),
+      send_(std::move(send)) {}
+
+CommandStream::~CommandStream() {
+  for (const auto& [user, lane] : own_lanes_) lane->Close("stream_ended");
+}
+
+void CommandStream::AddToUpload(Upload& upload, v1::CommandRequest part) {
+  upload_bytes_ += FileBytes(part.upload());
+  if (upload_bytes_ > kMaxFileBytes || upload.request.upload().files_size() > 1000) upload.refusal = UploadTooLarge();
+  auto& files = *upload.request.mutable_upload()->mutable_files();
+  for (v1::File& file : *part.mutable_upload()->mutable_files()) {
+    if (!upload.refusal.ok()) {
+      upload_bytes_ -= file.data().size();
+    } else if (file.name().empty() && !files.empty()) {
+      files.rbegin()->mutable_data()->append(file.data());
+    } else {
+      files.Add(std::move(file));
+    }
+  }
+  part.mutable_upload()->clear_files();
+  upload.request.MergeFrom(part);
+}
+
+void CommandStream::Receive(v1::CommandRequest request) {
+  absl::Status refusal;
+  const bool continues = uploads_.contains(request.id());
+  if (request.has_upload() && (continues || uploads_.size() < kMaxUploadsAtOnce)) {
+    const std::string id = request.id();
+    const bool more = request.more();
+    AddToUpload(uploads_[id], std::move(request));
+    if (more) return;
+    Upload whole = std::move(uploads_.extract(id).mapped());
+    upload_bytes_ -= FileBytes(whole.request.upload());
+    request = std::move(whole.request);
+    refusal = whole.refusal;
+  } else if (request.more() || request.has_upload()) {
+    refusal = Invalid(
+        absl::StrCat("only an upload can be sent in several messages, and at most ", kMaxUploadsAtOnce, " at once"));
+  }
+  ++running_;
+  running_bytes_ += request.ByteSizeLong();
+  call_.loop().Spawn(Serve(shared_from_this(), std::move(request), std::move(refusal)));
+}
+
+Task<> CommandStream::AwaitRoom() {
+  co_return co_await call_.Until(
+      changed_, [this] { return running_ < kMaxRunning && running_bytes_ <= kMaxFileBytes + kChunkBytes; });
+}
+
+Job CommandStream::Drain() {
+  finished_sending_ = true;
+  for (auto& [id, upload] : std::exchange(uploads_, {})) {
+    upload.request.mutable_upload()->clear_files();
+    ++running_;
+    running_bytes_ += upload.request.ByteSizeLong();
+    call_.loop().Spawn(
+        Serve(shared_from_this(), upload.request, Invalid("the stream ended before the upload's last message")));
+  }
+  const Call unlimited(call_.loop());
+  std::ignore = co_await unlimited.Until(changed_, [this] { return running_ == following_; });
+  follow_ups_.Cancel(absl::CancelledError());
+  std::ignore = co_await unlimited.Until(changed_, [this] { return running_ == 0; });
+  for (const auto& [user, lane] : std::exchange(own_lanes_, {})) lane->Close("stream_ended");
+}
+
+Job CommandStream::Serve(std::shared_ptr<CommandStream> self, v1::CommandRequest request, absl::Status refusal) {
+  const size_t bytes = request.ByteSizeLong();
+  std::ignore = co_await Guard(self->Answer(std::move(request), refusal));
+  --self->running_;
+  self->running_bytes_ -= bytes;
+  self->changed_.Emit();
+}
+
+std::shared_ptr<Lane> CommandStream::LaneOf(const v1::CommandRequest& request) {
+  if (request.user().size() > kMaxLabelBytes || request.session_key().size() > kMaxLabelBytes)
+    return std::make_shared<Lane>();
+  if (!request.session_key().empty())
+    return dispatcher_.LaneFor(caller_, request.user(), request.session_key(), call_.now());
+  std::erase_if(own_lanes_, [&](const auto& entry) { return entry.second->forgettable(call_.now()); });
+  std::shared_ptr<Lane>& lane = own_lanes_[request.user()];
+  if (!lane) lane = std::make_shared<Lane>();
+  return lane;
+}
+
+Task<> CommandStream::Answer(v1::CommandRequest request, const absl::Status& refusal) {
+  if (request.session_open().generate_key() && request.session_key().empty())
+    request.set_session_key("s_" + RandomToken());
+  const std::string id(FirstBytes(request.id(), kMaxLabelBytes));
+  FollowUp follow_up;
+  {
+    // Kept until the reply is out, so that replies keep their order and a client that stops reading stops its sessions.
+    Lane::Turn turn(LaneOf(request), call_, this);
+    const absl::Status closed = Error(code::kSessionLost, "the session was closed", "closed");
+    absl::Status ready =
+        co_await (request.has_close() ? turn.AwaitOrCutIn(
+                                            kClosePatience, [this] { return finished_sending_; }, closed)
+                                      : turn.Await());
+    ready.Update(refusal);
+    v1::CommandResponse reply =
+        ready.ok() ? co_await dispatcher_.Run(turn, caller_, request, &follow_up) : FailureReply(ready);
+    if (follow_up) reply.set_more(true);
+    // A turn that is cut off gives way at once, and its reply still goes out.
+    const Subscription giving_way = turn.call().OnCancel([&] { turn.Leave(); });
+    CO_RETURN_IF_ERROR(co_await Send(call_, id, std::move(reply)));
+  }
+  if (!follow_up) co_return absl::OkStatus();
+  ++following_;
+  changed_.Emit();
+  const ReplySink send = [&](const Call&, v1::CommandResponse reply) { return Send(call_, id, std::move(reply)); };
+  const absl::Status followed = co_await Guard(follow_up(follow_ups_, send));
+  --following_;
+  co_return followed;
+}
+
+Task<> CommandStream::Send(const Call& call, const std::string& id, v1::CommandResponse reply) {
+  reply.set_id(id);
+  if (Message* const result = FileResultOf(reply);
+      result != nullptr && !reply.more() && reply.ByteSizeLong() > kChunkBytes) {
+    const FieldDescriptor* const data = result->GetDescriptor()->FindFieldByName("data");
+    std::string file;
+    const bool is_file = TakeFileData(reply, file);
+    v1::CommandResponse chunk = reply;
+    chunk.set_more(true);
+    chunk.clear_effects();
+    chunk.clear_included();
+    Message& part = *FileResultOf(chunk);
+    part.Clear();
+    size_t at = 0;
+    for (; at + kChunkBytes < file.size(); at += kChunkBytes) {
+      part.GetReflection()->SetString(&part, data, file.substr(at, kChunkBytes));
+      CO_RETURN_IF_ERROR(co_await send_(call, chunk));
+    }
+    if (is_file) result->GetReflection()->SetString(result, data, file.substr(at));
+  }
+  if (reply.ByteSizeLong() > kMaxMessageBytes) {
+    const bool more = reply.more();
+    reply = FailureReply(Error(code::kEngineError, "the reply would be over 4 MB; ask for less", "too_large"));
+    reply.set_id(id);
+    if (more) reply.set_more(true);
+  }
+  co_return co_await send_(call, std::move(reply));
+}
+
+}  // namespace browserd

@@ -1,0 +1,85 @@
+// The commands that take their action as an argument.
+#include <absl/strings/str_cat.h>
+
+#include "engine/commands/element_actions.h"
+#include "engine/commands/handlers.h"
+#include "policy/proto_json.h"
+#include "policy/text.h"
+
+namespace browserd {
+namespace {
+
+using enum v1::ElementAction;
+
+Task<v1::ActionResult> ActOn(Scope& scope, const Locator& locator, v1::ElementAction action, const std::string* value) {
+  const bool needs_value = std::ranges::contains(
+      std::array{ELEMENT_ACTION_FILL, ELEMENT_ACTION_TYPE, ELEMENT_ACTION_SELECT, ELEMENT_ACTION_PRESS}, action);
+  if (needs_value && value == nullptr) co_return Invalid(absl::StrCat("value is required to ", Spelling(action)));
+  v1::ActionResult result;
+  if (action == ELEMENT_ACTION_FILL) {
+    CO_RETURN_IF_ERROR(co_await FillIn(scope, locator, *value));
+    result.set_filled(true);
+  } else if (action == ELEMENT_ACTION_TYPE) {
+    v1::Type typing;
+    typing.set_text(*value);
+    CO_RETURN_IF_ERROR(co_await TypeInto(scope, locator, typing));
+    result.set_typed(true);
+  } else if (action == ELEMENT_ACTION_SELECT) {
+    CO_ASSIGN_OR_RETURN(const std::vector<std::string> chosen, co_await Choose(scope, locator, {*value}));
+    result.mutable_selected()->Assign(chosen.begin(), chosen.end());
+  } else if (action == ELEMENT_ACTION_PRESS) {
+    CO_RETURN_IF_ERROR(co_await PressKey(scope, &locator, *value));
+    result.set_pressed(true);
+  } else if (action == ELEMENT_ACTION_HOVER) {
+    CO_RETURN_IF_ERROR(co_await HoverOver(scope, locator));
+    result.set_hovered(true);
+  } else if (action == ELEMENT_ACTION_FOCUS) {
+    CO_RETURN_IF_ERROR(co_await FocusOn(scope, locator));
+    result.set_focused(true);
+  } else if (action == ELEMENT_ACTION_CHECK || action == ELEMENT_ACTION_UNCHECK) {
+    CO_RETURN_IF_ERROR(co_await SetChecked(scope, locator, action == ELEMENT_ACTION_CHECK));
+    action == ELEMENT_ACTION_CHECK ? result.set_checked(true) : result.set_unchecked(true);
+  } else if (action == ELEMENT_ACTION_TEXT) {
+    CO_ASSIGN_OR_RETURN(const Json text,
+                        co_await scope.Ask(locator, "property", {{"what", "text"}, {"limit", 1'000'000}}));
+    result.set_text(AsString(text));
+  } else {
+    CO_RETURN_IF_ERROR(co_await ClickOn(scope, locator));
+    result.set_clicked(true);
+  }
+  co_return result;
+}
+
+Task<v1::ActionResult> Find(Scope& scope, const v1::Find& args) {
+  const bool by_place =
+      args.by() == v1::Find::BY_FIRST || args.by() == v1::Find::BY_LAST || args.by() == v1::Find::BY_NTH;
+  if (args.by() == v1::Find::BY_NTH && !args.has_index()) co_return Invalid("index is required for nth");
+  Locator locator{scope.frame(),
+                  {{"by", by_place ? "css" : Spelling(args.by())},
+                   {"query", args.query()},
+                   {"name", args.name()},
+                   {"exact", args.exact()},
+                   {"shown", absl::StrCat(Spelling(args.by()), " ", Quote(args.query()),
+                                          args.name().empty() ? "" : " named " + Quote(args.name()))}}};
+  if (by_place || args.has_index()) locator.query["index"] = args.by() == v1::Find::BY_LAST ? -1 : args.index();
+  co_return co_await ActOn(scope, locator, args.action(), args.has_value() ? &args.value() : nullptr);
+}
+
+Task<v1::ActResult> Act(Scope& scope, const v1::Act& args) {
+  if (args.ref().empty()) co_return Invalid("ref is required");
+  CO_ASSIGN_OR_RETURN(const Locator locator, scope.Locate(args.ref()));
+  v1::ActResult result;
+  result.set_action(args.action() == ELEMENT_ACTION_UNSPECIFIED ? ELEMENT_ACTION_CLICK : args.action());
+  result.set_target(args.ref());
+  CO_ASSIGN_OR_RETURN(*result.mutable_result(), co_await ActOn(scope, locator, args.action(), args.has_value() ? &args.value() : nullptr));
+  co_return result;
+}
+
+}  // namespace
+
+void AddFindCommands(Handlers& handlers) {
+  handlers.Add(Find);
+  handlers.Add(Act);
+}
+
+}  // namespace browserd

@@ -1,0 +1,82 @@
+#include "engine/commands/opening.h"
+
+#include "engine/commands/clearance.h"
+#include "engine/page/content.h"
+#include "engine/session/loading.h"
+#include "policy/proto_json.h"
+
+namespace browserd {
+
+absl::StatusOr<Url> CheckUrl(Scope& scope, std::string_view text) {
+  return CheckUrlFor(scope.session().spec(), scope.session().egress(), text);
+}
+
+absl::StatusOr<Url> ClearUrl(Scope& scope, std::string_view text) {
+  ASSIGN_OR_RETURN(Url url, CheckUrl(scope, text));
+  RETURN_IF_ERROR(Clear(scope, {Input::Kind::kNavigation, "open", url.text}));
+  return url;
+}
+
+Task<> NameOrigin(Scope& scope, const Url& url, const Interceptor::Headers& headers) {
+  constexpr size_t kMaxOrigins = 1000;
+  Interceptor& interceptor = scope.workspace().interceptor;
+  if (interceptor.origins.size() == kMaxOrigins) interceptor.origins.erase(interceptor.origins.begin());
+  Interceptor::Headers& known = interceptor.origins[url.Origin()];
+  if (headers.empty()) co_return absl::OkStatus();
+  known = headers;
+  co_return co_await scope.workspace().Configure(scope.call, interceptor.Setup());
+}
+
+void Unfreeze(Scope& scope) {
+  if (std::exchange(scope.tab->frozen, false)) scope.page().channel().Start("Runtime.terminateExecution");
+}
+
+Task<v1::NavigateResult> OpenPage(Scope& scope, const Url& url, v1::LoadState until) {
+  CO_RETURN_IF_ERROR(co_await NameOrigin(scope, url));
+  Unfreeze(scope);
+  if (const absl::Status opened = co_await OpenUrl(scope.call, scope.page(), scope.tab->window->route(), url.text);
+      !opened.ok()) {
+    // Otherwise every later command would wait behind it.
+    if (scope.page().navigation().pending()) scope.page().channel().Start("Page.stopLoading");
+    co_return opened;
+  }
+  co_return co_await AwaitPage(scope, url.text, until);
+}
+
+Task<v1::NavigateResult> AwaitPage(Scope& scope, const std::string& requested_url, v1::LoadState until) {
+  const Navigation& navigation = scope.page().navigation();
+  v1::NavigateResult result;
+  std::optional<Instant> blank_until;
+  while (until != v1::LOAD_STATE_NONE) {
+    CO_RETURN_IF_ERROR(co_await AwaitLoad(scope.call, scope.page(), until, 5s));
+    CO_RETURN_IF_ERROR(CheckArrival(navigation, scope.tab->window->route()));
+    absl::StatusOr<Content> content =
+        co_await ReadContent(scope.call, scope.page().main_frame(), "", v1::FORMAT_TEXT, 6000);
+    if (ReasonOf(content.status()) == kNavigated || (content.ok() && navigation.pending())) continue;
+    CO_RETURN_IF_ERROR(content);
+    content->facts.requested_url = requested_url;
+    content->facts.status = navigation.shown().status;
+    const v1::Blocker wall = FindWall(content->facts);
+    // An app may draw a moment after it has loaded, and is no wall for that.
+    blank_until = blank_until.value_or(scope.call.now() + std::min<Duration>(1s, scope.call.remaining() / 2));
+    if (wall == v1::BLOCKER_EMPTY && IsWebUrl(navigation.url()) && scope.call.now() < blank_until) {
+      CO_RETURN_IF_ERROR(co_await scope.page().main_frame().AwaitChange(scope.call));
+      continue;
+    }
+    result.set_title(content->facts.title);
+    ReportWall(scope.session(), wall, navigation.url(), result);
+    break;
+  }
+  result.set_url(navigation.url());
+  if (navigation.shown().status != 0) result.set_status(navigation.shown().status);
+  co_return result;
+}
+
+Task<> OpenTab(Scope& scope, std::shared_ptr<Lease> window) {
+  CO_ASSIGN_OR_RETURN(const std::shared_ptr<Page> page, co_await window->context().NewPage(scope.call));
+  scope.tab = scope.workspace().tabs.Of(*page);
+  scope.workspace().tabs.Activate(scope.tab);
+  co_return absl::OkStatus();
+}
+
+}  // namespace browserd

@@ -1,0 +1,115 @@
+#include "engine/page/interceptor.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+#include <absl/strings/match.h>
+
+#include "policy/url.h"
+#include "policy/url_pattern.h"
+
+namespace browserd {
+namespace {
+
+void Answer(const PageEvent& event, std::string_view method, Json params = Json::object()) {
+  params["requestId"] = At(event.params, "requestId");
+  event.channel->Start(method, std::move(params));
+}
+
+Json HeaderList(const Interceptor::Headers& headers) {
+  Json list = Json::array();
+  for (const auto& [name, value] : headers) list.push_back({{"name", name}, {"value", value}});
+  return list;
+}
+
+void Fulfil(const PageEvent& event, const Interceptor::Mock& mock) {
+  const std::string& origin = StringAt(event.params, "request", "headers", "Origin");
+  const Interceptor::Headers headers = {{"Content-Type", mock.content_type},
+                                        {"Access-Control-Allow-Origin", origin.empty() ? "*" : origin},
+                                        {"Access-Control-Allow-Credentials", "true"}};
+  Answer(event, "Fetch.fulfillRequest",
+         {{"responseCode", mock.status},
+          {"responseHeaders", HeaderList(headers)},
+          {"body", absl::Base64Escape(mock.body.value_or(""))}});
+}
+
+}  // namespace
+
+PageSetup Interceptor::Setup() const {
+  Json patterns = Json::array();
+  const bool adds_headers =
+      !headers.empty() || std::ranges::any_of(origins, [](const auto& entry) { return !entry.second.empty(); });
+  if (!mocks.empty() || adds_headers || credentials) patterns.push_back({{"urlPattern", "*"}});
+  if (!downloading_tab.empty()) patterns.push_back({{"resourceType", "Document"}, {"requestStage", "Response"}});
+  return {{"Fetch.enable", {{"patterns", patterns}, {"handleAuthRequests", credentials.has_value()}}}};
+}
+
+void Interceptor::OnEvent(const PageEvent& event) {
+  if (event.method == "Fetch.authRequired") {
+    OnChallenge(event);
+  } else if (event.method == "Fetch.requestPaused") {
+    const bool answered = event.params.contains("responseStatusCode") || event.params.contains("responseErrorReason");
+    answered ? OnResponse(event) : OnRequest(event);
+  }
+}
+
+void Interceptor::OnRequest(const PageEvent& event) const {
+  const std::string& url = StringAt(event.params, "request", "url");
+  std::string type = absl::AsciiStrToLower(StringAt(event.params, "resourceType"));
+  const auto mock = std::ranges::find_if(mocks.rbegin(), mocks.rend(), [&](const Mock& known) {
+    // At this stage Chromium calls a fetch an XHR too.
+    const bool is_type = known.resource_types.empty() || known.resource_types.contains(type) ||
+                         (type == "xhr" && known.resource_types.contains("fetch"));
+    return is_type && MatchesUrlPattern(known.pattern, url);
+  });
+  if (mock != mocks.rend() && mock->abort)
+    return Answer(event, "Fetch.failRequest", {{"errorReason", "BlockedByClient"}});
+  if (mock != mocks.rend() && mock->body) return Fulfil(event, *mock);
+
+  const auto origin = origins.find(OriginOf(url));
+  if (origin == origins.end() || (origin->second.empty() && headers.empty()))
+    return Answer(event, "Fetch.continueRequest");
+  Headers sent;
+  for (const auto& header : At(event.params, "request", "headers").items())
+    sent[absl::AsciiStrToLower(header.key())] = AsString(header.value());
+  for (const Headers* extra : {&headers, &origin->second}) {
+    for (const auto& [name, value] : *extra) sent[absl::AsciiStrToLower(name)] = value;
+  }
+  Answer(event, "Fetch.continueRequest", {{"headers", HeaderList(sent)}});
+}
+
+void Interceptor::OnResponse(const PageEvent& event) {
+  const int status = IntAt(event.params, "responseStatusCode");
+  if (StringAt(event.params, "frameId") != downloading_tab || status / 100 == 3)
+    return Answer(event, "Fetch.continueRequest");
+  if (status / 100 != 2) {
+    refused_download_status = status;
+    return Answer(event, "Fetch.failRequest", {{"errorReason", "Aborted"}});
+  }
+  Json kept = Json::array();
+  std::string disposition = "attachment";
+  for (const Json& header : At(event.params, "responseHeaders")) {
+    const std::string& value = StringAt(header, "value");
+    if (!absl::EqualsIgnoreCase(StringAt(header, "name"), "content-disposition")) {
+      kept.push_back(header);
+    } else if (value.contains(';')) {
+      disposition += value.substr(value.find(';'));
+    }
+  }
+  kept.push_back({{"name", "Content-Disposition"}, {"value", disposition}});
+  Answer(event, "Fetch.continueResponse", {{"responseCode", status}, {"responseHeaders", std::move(kept)}});
+}
+
+void Interceptor::OnChallenge(const PageEvent& event) {
+  if (challenged_.size() > 1000) challenged_.clear();
+  // A second challenge for one request means that the credentials are wrong.
+  const bool first = challenged_.insert(StringAt(event.params, "requestId")).second;
+  Json answer = {{"response", "CancelAuth"}};
+  if (first && credentials && StringAt(event.params, "authChallenge", "source") == "Server" &&
+      origins.contains(OriginOf(StringAt(event.params, "request", "url")))) {
+    answer = {
+        {"response", "ProvideCredentials"}, {"username", credentials->username}, {"password", credentials->password}};
+  }
+  Answer(event, "Fetch.continueWithAuth", {{"authChallengeResponse", std::move(answer)}});
+}
+
+}  // namespace browserd

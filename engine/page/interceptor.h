@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "engine/page/page.h"
+
+namespace browserd {
+
+// Changes or answers a session's requests before they reach the proxy, which still has the last word on the rest.
+// After any change, give the pages Setup() again.
+struct Interceptor {
+  using Headers = std::map<std::string, std::string>;
+
+  struct Mock {
+    std::string pattern;
+    // In lower case; empty for all.
+    std::set<std::string> resource_types;
+    bool abort = false;
+    std::optional<std::string> body;
+    int status = 200;
+    std::string content_type;
+  };
+
+  struct Credentials {
+    std::string username;
+    std::string password;
+  };
+
+  // Pauses only the requests that something here may want.
+  PageSetup Setup() const;
+  void OnEvent(const PageEvent& event);
+
+  // The last that matches decides.
+  std::vector<Mock> mocks;
+  // The origins that the caller has named, each with its own headers. Only they get `headers` and `credentials`.
+  std::map<std::string, Headers> origins;
+  Headers headers;
+  std::optional<Credentials> credentials;
+  // While set, this tab's next document is made a download, and one that fails leaves the page as it is.
+  std::string downloading_tab;
+  // The HTTP status that kept it from being one.
+  int refused_download_status = 0;
+
+ private:
+  void OnRequest(const PageEvent& event) const;
+  void OnResponse(const PageEvent& event);
+  void OnChallenge(const PageEvent& event);
+
+  std::set<std::string> challenged_;
+};
+
+}  // namespace browserd

@@ -1,0 +1,144 @@
+// Checks that an element can take an input now and, if so, makes it ready. An obstacle is a refusal, which C++ retries.
+import { checkedState, isDisabled } from "./aria";
+import { Refusal } from "./bridge";
+import { nextFrame } from "./changes";
+import { describe } from "./describe";
+import { flatParent, isWithin } from "./dom";
+import {
+  chooseOptions,
+  controlOf,
+  type Entry,
+  type Held,
+  heldBy,
+  prepareEntry,
+  requireEditable,
+  takeFocus,
+} from "./editing";
+import { FILE_INPUT } from "./files";
+import { type Locator, locateOne } from "./locate";
+import { boxOf, closest, isConnected, matches } from "./native";
+import { mayBeMoving, type Point, reaches, type Spot, spotOn, surfacesOf } from "./pointing";
+import { type Subject, subjectOf } from "./subject";
+import { remember, runsCallbacks, startWatch } from "./watch";
+
+const CHECKABLE =
+  "input[type=checkbox], input[type=radio], [aria-checked], [role=checkbox], [role=radio], [role=switch]";
+const EDITABLE = "input:not([type=hidden]), textarea, :read-write";
+
+interface Aim {
+  locator: Locator;
+  purpose: "click" | "check" | "hover" | "drag" | "drop" | "enter" | "select" | "focus" | "upload";
+  /** For check: the state that is wanted. */
+  checked?: boolean;
+  entry?: Entry;
+  options?: string[];
+  /** If set, nothing is made ready unless the subject still has this fingerprint. */
+  cleared?: string;
+  stopSubmission?: boolean;
+}
+
+interface Aimed extends Partial<Point> {
+  /** Given instead of everything else, when the input has yet to be cleared. */
+  subject?: Subject;
+  scrolled?: boolean;
+  /** No input needs to be sent. */
+  done?: boolean;
+  held?: Held;
+  chosen?: string[];
+  isDownload?: boolean;
+}
+
+function controlFor(element: Element, purpose: Aim["purpose"]): Element {
+  const css = { check: CHECKABLE, enter: EDITABLE, select: "select", upload: FILE_INPUT }[purpose as string];
+  return css ? controlOf(element, css) : element;
+}
+
+function isAlreadySet(element: Element, wanted: boolean): boolean {
+  const state = checkedState(element);
+  if (state === undefined)
+    throw new Refusal("not_checkable", `${describe(element)} is not a checkbox, radio button or switch`);
+  if (state === true && !wanted && matches(element, "[type=radio], [role=radio]")) {
+    throw new Refusal("not_checkable", `${describe(element)} is a radio button; check another of its group`);
+  }
+  return state === wanted;
+}
+
+/** A placeholder or icon that is drawn over a field, as part of it, is not in the way of the keyboard. */
+function isDecoration(hit: Element, field: Element): boolean {
+  const parent = flatParent(field);
+  const wrapper = [parent && flatParent(parent), parent].find(
+    (box) => box && boxOf(box).height <= boxOf(field).height + 40,
+  );
+  return (
+    !!wrapper && !matches(wrapper, "body, html") && isWithin(hit, wrapper) && boxOf(hit).height <= boxOf(wrapper).height
+  );
+}
+
+async function findSpot(element: Element, purpose: Aim["purpose"]): Promise<Spot> {
+  const byKeyboard = purpose === "enter" || purpose === "select" || purpose === "focus";
+  // What is being dragged, or a picture of it, often lies over the place to drop it.
+  const accepts = (hit: Element): boolean =>
+    purpose === "drop" || reaches(hit, element) || (byKeyboard && isDecoration(hit, element));
+  let obstacle = new Refusal("hidden", `${describe(element)} is not visible; open or hover over what holds it first`);
+  for (const surface of surfacesOf(element)) {
+    if (runsCallbacks && purpose !== "drop" && mayBeMoving(surface)) {
+      await nextFrame(100);
+      const before = JSON.stringify(boxOf(surface));
+      await nextFrame(100);
+      if (before !== JSON.stringify(boxOf(surface))) throw new Refusal("moving", `${describe(element)} keeps moving`);
+    }
+    try {
+      return spotOn(surface, accepts);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      obstacle = error;
+    }
+  }
+  throw obstacle;
+}
+
+function makeReady(element: Element, request: Aim): Aimed {
+  const { purpose, entry, options } = request;
+  if (entry) return { done: prepareEntry(element, entry), held: heldBy(element) };
+  if (options) return { chosen: chooseOptions(element, options) };
+  if (purpose === "focus") takeFocus(element);
+  return { isDownload: closest(element, "a[href][download]") !== null };
+}
+
+export async function aim(request: Aim): Promise<Aimed> {
+  const { purpose } = request;
+  const element = controlFor(locateOne(request.locator), purpose);
+  remember(element);
+  const takesInput = purpose !== "hover" && purpose !== "drag" && purpose !== "drop";
+  const alreadySet = purpose === "check" && isAlreadySet(element, request.checked === true);
+  if (alreadySet) return { done: true };
+  if (takesInput && isDisabled(element)) throw new Refusal("disabled", `${describe(element)} is disabled`);
+  if (purpose === "enter") requireEditable(element);
+  // A file input is usually hidden, and needs no pointer.
+  const isFileInput = purpose === "upload" && matches(element, FILE_INPUT);
+  const spot = isFileInput ? undefined : await findSpot(element, purpose);
+  if (!isConnected(element)) throw new Refusal("moving", `${describe(element)} keeps being replaced`);
+  const byPointer = spot && (purpose === "click" || purpose === "check" || purpose === "upload" || purpose === "drag");
+  if (request.cleared !== undefined) {
+    const subject = subjectOf(byPointer ? spot.hit : element);
+    if (subject.fingerprint !== request.cleared) return { subject };
+  }
+  startWatch({
+    pointer: byPointer && purpose !== "drag" ? "element" : undefined,
+    stopSubmission: request.stopSubmission,
+  });
+  return { x: spot?.x, y: spot?.y, scrolled: spot?.scrolled, done: isFileInput, ...makeReady(element, request) };
+}
+
+/** The state of a checkbox after a click, looking again if the page has rebuilt it. */
+export function checkedNow(element: Element | null, locator: Locator): boolean | "mixed" | undefined {
+  if (element && !isConnected(element) && locator.by !== "ref") {
+    try {
+      const rebuilt = checkedState(controlFor(locateOne(locator), "check"));
+      if (rebuilt === checkedState(element) || !matches(element, "input")) return rebuilt;
+    } catch {
+      // It has gone for good, so its last state stands.
+    }
+  }
+  return element ? checkedState(element) : undefined;
+}

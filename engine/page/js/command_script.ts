@@ -1,0 +1,130 @@
+// The bundle for sessions that take commands.
+import { aim, checkedNow } from "./aim";
+import { bridgeTo, Refusal } from "./bridge";
+import { copySelection, offerPaste } from "./clipboard";
+import { documentRoot, suspectsClosedRoots } from "./content";
+import { describe } from "./describe";
+import { focusedElement } from "./dom";
+import { chosenOptions, type Held, heldBy } from "./editing";
+import { forgetFileParts, giveFiles, receiveFilePart } from "./files";
+import {
+  boxOnScreen,
+  describeAll,
+  presenceOf,
+  property,
+  requireState,
+  requireText,
+  sameOriginUrl,
+  storage,
+} from "./inspect";
+import { isFrame } from "./legibility";
+import { type Locator, locateFirst, locateOne } from "./locate";
+import { tagOf } from "./native";
+import { annotate, removeOverlay } from "./overlay";
+import { throughFrame } from "./pointing";
+import { reading } from "./reading";
+import { elementOf, nextRef, setNextRef } from "./refs";
+import { scroll, scrollIntoView } from "./scrolling";
+import { noteListeners, snapshotOf } from "./snapshot";
+import { landing, type Subject, subjectOf } from "./subject";
+import {
+  finishWatch,
+  remember,
+  rememberedElement,
+  resumeSubmission,
+  startWatch,
+  stoppedForm,
+  stopWatch,
+  takeCopied,
+} from "./watch";
+
+/** Refs are numbered across the session, so C++ says where to go on from and hears how far they got. */
+function issuingRefs<Argument, Result>(work: (argument: Argument) => Result) {
+  return (argument: Argument & { nextRef: number }): { result: Result; nextRef: number; closedHosts: boolean } => {
+    setNextRef(argument.nextRef);
+    const result = work(argument);
+    return { result, nextRef: nextRef(), closedHosts: suspectsClosedRoots() };
+  };
+}
+
+function snapshot({ locator, urls }: { locator?: Locator; urls: boolean }): unknown {
+  const root = locator ? locateFirst(locator) : documentRoot();
+  return root ? snapshotOf(root, { urls }) : [];
+}
+
+function rememberFrame({ locator }: { locator: Locator }): void {
+  const element = locateOne(locator);
+  if (!isFrame(tagOf(element))) throw new Refusal("not_a_frame", `${describe(element)} is not a frame`);
+  remember(element);
+}
+
+function linkOf({ locator }: { locator: Locator }): Subject {
+  const element = locateOne(locator);
+  const subject = subjectOf(element);
+  if (!subject.link) throw new Refusal("not_a_link", `${describe(element)} is not a link`);
+  return subject;
+}
+
+/** A row of one-digit boxes passes the focus on with each key, and then no one box holds the text. */
+function heldAfterTyping(): Held & { passedOn: boolean } {
+  const element = rememberedElement();
+  const held = heldBy(element);
+  const focused = focusedElement();
+  return {
+    ...held,
+    passedOn: !!held.value && held.value.length <= 4 && focused !== element && heldBy(focused).value !== undefined,
+  };
+}
+
+/** Ends an action, with what its element holds by then. */
+async function finish({ report, locator }: { report?: string; locator: Locator }): Promise<unknown> {
+  const element = rememberedElement();
+  const outcome = await finishWatch();
+  if (report === "held") return { ...outcome, held: heldBy(element) };
+  if (report === "chosen") return { ...outcome, chosen: chosenOptions(element) };
+  return report === "checked" ? { ...outcome, checked: checkedNow(element, locator) } : outcome;
+}
+
+export const bridge = bridgeTo({
+  ...reading,
+  aim,
+  annotate,
+  copySelection,
+  describeAll: issuingRefs(describeAll),
+  document: (): Document => document,
+  elementOf,
+  finish,
+  giveFiles: (headers: Parameters<typeof giveFiles>[1], chooser?: Element): void =>
+    giveFiles(chooser ?? rememberedElement(), headers),
+  landing,
+  noteListeners: (_: unknown, ...nodes: Node[]): void => noteListeners(nodes.filter((node) => node instanceof Element)),
+  offerPaste,
+  presenceOf,
+  property,
+  receiveFilePart,
+  rememberedElement,
+  rememberFrame,
+  removeOverlay,
+  resumeSubmission,
+  scroll,
+  scrollIntoView,
+  boxOnScreen,
+  forgetFileParts,
+  heldAfterTyping,
+  linkOf,
+  requireState,
+  requireText,
+  sameOriginUrl,
+  snapshot: issuingRefs(snapshot),
+  startWatch,
+  stoppedSubject: (): unknown => {
+    const form = stoppedForm();
+    return form && subjectOf(form);
+  },
+  stopWatch,
+  storage,
+  suspectsClosedRoots: (): { closedHosts: boolean } => ({ closedHosts: suspectsClosedRoots() }),
+  takeCopied,
+  throughFrame,
+  title: (): string => document.title.slice(0, 4000),
+});

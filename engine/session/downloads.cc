@@ -1,0 +1,112 @@
+#include "engine/session/downloads.h"
+
+#include <absl/strings/str_cat.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "engine/base/random.h"
+#include "policy/text.h"
+
+namespace browserd {
+namespace {
+
+constexpr size_t kMaxWaiting = 20;
+constexpr int64_t kMaxWaitingBytes = 3 * kMaxFileBytes;
+
+void Cancel(Context& context, const Json& params) {
+  context.browser().Start("Browser.cancelDownload", {{"guid", At(params, "guid")}, {"browserContextId", context.id()}});
+}
+
+// The folder is Chromium's, which has fewer rights than we may have, so a link there is not followed.
+absl::StatusOr<std::string> TakeFile(const std::filesystem::path& path) {
+  const int folder = open(path.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  const int file = openat(folder, path.filename().c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  struct stat about{};
+  const bool is_file = fstat(file, &about) == 0 && S_ISREG(about.st_mode) && about.st_size <= kMaxFileBytes;
+  std::string bytes(is_file ? about.st_size : 0, '\0');
+  const bool whole = is_file && read(file, bytes.data(), bytes.size()) == about.st_size;
+  unlinkat(folder, path.filename().c_str(), 0);
+  close(file);
+  close(folder);
+  if (!whole) return Error(code::kEngineError, "the downloaded file could not be read", "download_failed");
+  return bytes;
+}
+
+}  // namespace
+
+Downloads::~Downloads() {
+  std::error_code ignored;
+  for (const auto& folder : folders_) std::filesystem::remove_all(folder, ignored);
+}
+
+Subscription Downloads::Allow(Lease& window) {
+  const std::filesystem::path& folder =
+      folders_.emplace_back(window.chromium().profile() / ("downloads-" + RandomToken()));
+  Context& context = window.context();
+  context.browser().Start("Browser.setDownloadBehavior", {{"behavior", "allowAndName"},
+                                                          {"browserContextId", context.id()},
+                                                          {"downloadPath", folder.string()},
+                                                          {"eventsEnabled", true}});
+  // These events name no context, and every session of the process hears them all.
+  return context.browser().events().Subscribe([this, &context, folder](std::string_view method, const Json& params) {
+    if (method == "Browser.downloadWillBegin" && context.Owns(StringAt(params, "frameId")))
+      OnBegin(context, folder, params);
+    if (method == "Browser.downloadProgress") OnProgress(context, params);
+  });
+}
+
+void Downloads::OnBegin(Context& context, const std::filesystem::path& folder, const Json& params) {
+  if (waiting_.size() >= kMaxWaiting) return Cancel(context, params);
+  const File& file = waiting_.emplace_back(++begun_, Shorten(StringAt(params, "suggestedFilename"), 255),
+                                           Shorten(StringAt(params, "url"), 2000), folder / StringAt(params, "guid"));
+  on_begin_.Emit(file.name, file.url);
+  changed_.Emit();
+}
+
+void Downloads::OnProgress(Context& context, const Json& params) {
+  const auto file = std::ranges::find(waiting_, StringAt(params, "guid"),
+                                      [](const File& known) { return known.path.filename().string(); });
+  if (file == waiting_.end() || file->done) return;
+  file->bytes = static_cast<int64_t>(std::max(NumberAt(params, "totalBytes"), NumberAt(params, "receivedBytes")));
+  int64_t total = 0;
+  for (const File& known : waiting_) total += known.failure.ok() ? known.bytes : 0;
+  if (file->bytes > kMaxFileBytes || total > kMaxWaitingBytes) {
+    file->failure =
+        Error(code::kEngineError, "a download may have 100 MB, and those not yet collected 300 MB", "too_large");
+    Cancel(context, params);
+    unlink(file->path.c_str());
+  } else if (StringAt(params, "state") == "canceled") {
+    file->failure =
+        Error(code::kEngineError, absl::StrCat("the download of ", Quote(file->name), " failed"), "download_failed");
+  }
+  file->done = !file->failure.ok() || StringAt(params, "state") == "completed";
+  changed_.Emit();
+}
+
+Task<v1::DownloadResult> Downloads::Collect(const Call& call, int skipped) {
+  const auto next = [&] {
+    return std::ranges::find_if(waiting_, [&](const File& file) { return file.number > skipped; });
+  };
+  const absl::Status waited = co_await call.Until(changed_, [&] { return next() != waiting_.end() && next()->done; });
+  if (Is(waited, code::kTimeout)) {
+    co_return next() == waiting_.end()
+        ? Error(code::kTimeout, "no download began", "no_download")
+        : Error(code::kTimeout, "the download is still under way; collect it later with download", "downloading");
+  }
+  CO_RETURN_IF_ERROR(waited);
+  const File file = *next();
+  waiting_.erase(next());
+  CO_RETURN_IF_ERROR(file.failure);
+  absl::StatusOr<std::string> bytes;
+  co_await call.loop().Offload([&] { bytes = TakeFile(file.path); });
+  CO_RETURN_IF_ERROR(bytes);
+  v1::DownloadResult result;
+  result.set_name(file.name);
+  result.set_url(file.url);
+  result.set_size(static_cast<int>(bytes->size()));
+  result.set_data(*std::move(bytes));
+  co_return result;
+}
+
+}  // namespace browserd

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <filesystem>
+#include <list>
+#include <string>
+
+#include "browserd/v1/capture.pb.h"
+#include "engine/browser/lease.h"
+
+namespace browserd {
+
+inline constexpr int64_t kMaxFileBytes = int64_t{100} << 20U;
+
+// The files that a session's pages download, kept on disk until they are collected or the session ends.
+class Downloads {
+ public:
+  Downloads() = default;
+  Downloads(const Downloads&) = delete;
+  Downloads& operator=(const Downloads&) = delete;
+  ~Downloads();
+
+  // Lets a window's pages download, for as long as the result is kept.
+  [[nodiscard]] Subscription Allow(Lease& window);
+
+  // How many have ever begun.
+  int begun() const { return begun_; }
+  bool any_waiting() const { return !waiting_.empty(); }
+
+  // Waits for the oldest uncollected download that began after the first `skipped`, and takes it.
+  Task<v1::DownloadResult> Collect(const Call& call, int skipped = 0);
+
+  Signal<>& changed() { return changed_; }
+  Signal<const std::string&, const std::string&>& on_begin() { return on_begin_; }
+
+ private:
+  struct File {
+    int number = 0;
+    std::string name;
+    std::string url;
+    std::filesystem::path path;
+    int64_t bytes = 0;
+    bool done = false;
+    absl::Status failure;
+  };
+  void OnBegin(Context& context, const std::filesystem::path& folder, const Json& params);
+  void OnProgress(Context& context, const Json& params);
+
+  std::list<File> waiting_;
+  std::vector<std::filesystem::path> folders_;
+  int begun_ = 0;
+  Signal<> changed_;
+  Signal<const std::string&, const std::string&> on_begin_;
+};
+
+}  // namespace browserd

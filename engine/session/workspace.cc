@@ -1,0 +1,51 @@
+#include "engine/session/workspace.h"
+
+namespace browserd {
+
+Workspace::Workspace(Purpose purpose) : purpose_(purpose) {
+  subscriptions_ = {
+      dialogs.answered().Subscribe([this](const Dialog& dialog) { effects.OnDialog(dialog); }),
+      downloads.on_begin().Subscribe(
+          [this](const std::string& name, const std::string& url) { effects.OnDownload(name, url); }),
+  };
+}
+
+Task<std::shared_ptr<Lease>> Workspace::AddWindow(const Call& call, Admission::Slot slot,
+                                                  std::shared_ptr<Lease> lease) {
+  Context& context = lease->context();
+  Window& window = windows_.emplace_back(std::move(slot), lease);
+  window.subscriptions = {context.events().Subscribe([this](const PageEvent& event) { OnEvent(event); }),
+                          context.pages_changed().Subscribe([this, lease] { tabs.Sync(lease); })};
+  if (purpose_ == Purpose::kCommands) window.subscriptions.push_back(downloads.Allow(*lease));
+  tabs.Sync(lease);
+  CO_RETURN_IF_ERROR(co_await context.Configure(call, setup_));
+  co_return lease;
+}
+
+void Workspace::DropEmptyWindows() {
+  const auto is_empty = [](const Window& window) { return window.lease->context().pages().empty(); };
+  windows_.erase(std::remove_if(windows_.begin() + 1, windows_.end(), is_empty), windows_.end());
+}
+
+std::vector<std::shared_ptr<Lease>> Workspace::windows() const {
+  return {std::from_range, windows_ | std::views::transform(&Window::lease)};
+}
+
+Task<> Workspace::Configure(const Call& call, const PageSetup& setup) {
+  for (const auto& window : windows()) CO_RETURN_IF_ERROR(co_await window->context().Configure(call, setup));
+  for (const auto& [method, params] : setup) setup_[method] = params;
+  co_return absl::OkStatus();
+}
+
+void Workspace::OnEvent(const PageEvent& event) {
+  dialogs.OnEvent(event);
+  if (purpose_ == Purpose::kCommands) {
+    interceptor.OnEvent(event);
+    network.OnEvent(event);
+    console.OnEvent(event);
+    effects.OnEvent(event, tabs);
+  }
+  events_.Emit(event);
+}
+
+}  // namespace browserd

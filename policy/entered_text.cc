@@ -1,0 +1,50 @@
+#include "policy/entered_text.h"
+
+#include <absl/strings/ascii.h>
+#include <re2/re2.h>
+#include <unicode/unistr.h>
+
+#include <string>
+
+namespace browserd {
+namespace {
+
+std::string Without(std::string_view text, const RE2& dropped) {
+  std::string kept;
+  icu::UnicodeString::fromUTF8(text).foldCase().toUTF8String(kept);
+  RE2::GlobalReplace(&kept, dropped, "");
+  return kept;
+}
+
+std::string Essence(std::string_view text) {
+  static constexpr LazyRE2 kDressing = {R"([\s\pZ\pP\p{Sc}+]+)"};
+  return Without(text, *kDressing);
+}
+
+// What is entered may itself be a decimal or negative number, whose punctuation is no dressing.
+bool KeepsItsNumber(std::string_view entered, std::string_view held) {
+  static constexpr LazyRE2 kNumber = {R"(\s*(-?)\d+(?:[.,](\d{1,2}))?\s*)"};
+  std::string sign;
+  std::string fraction;
+  if (!RE2::FullMatch(entered, *kNumber, &sign, &fraction)) return true;
+  return (sign.empty() || held.contains('-')) &&
+         (fraction.empty() || held.contains("." + fraction) || held.contains("," + fraction));
+}
+
+}  // namespace
+
+bool IsReformatting(std::string_view entered, std::string_view held) {
+  static constexpr LazyRE2 kDressed = {R"(\s*(?:\+\d{1,3}[ (-])?(.*?)(?:[.,]00?)?[\s\p{Sc}]*)"};
+  const std::string wanted = Essence(entered);
+  std::string core;
+  const bool same = Essence(held) == wanted || (RE2::FullMatch(held, *kDressed, &core) && Essence(core) == wanted) ||
+                    (entered.find_first_of(".,") != std::string_view::npos && Essence(held) == wanted + "0");
+  const bool vanished = wanted.empty() && !absl::StripAsciiWhitespace(entered).empty();
+  return same && !vanished && KeepsItsNumber(entered, held);
+}
+
+bool ShowsTyping(std::string_view before, std::string_view typed, std::string_view after) {
+  return after != before && Essence(after).contains(Essence(typed)) && KeepsItsNumber(typed, after);
+}
+
+}  // namespace browserd

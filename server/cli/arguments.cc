@@ -1,0 +1,121 @@
+#include "server/cli/arguments.h"
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
+
+#include <CLI/CLI.hpp>
+
+#include "browserd/v1/read.pb.h"
+#include "policy/api_docs.h"
+#include "policy/error.h"
+#include "policy/proto_json.h"
+#include "server/cli/invocation.h"
+#include "server/cli/output.h"
+
+namespace browserd::cli {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+
+void AddServerFlags(CLI::App& app, Invocation& invocation) {
+  v1::Config& config = invocation.config_flags;
+  const auto help = [](std::string_view field) { return CommentOn(*v1::Config::descriptor()->FindFieldByName(field)); };
+  const auto add = [&](const std::string& field, const std::string& type) {
+    const FieldDescriptor* described = v1::Config::descriptor()->FindFieldByName(field);
+    const auto set = [&config, described](const std::string& value) {
+      v1::Config::GetReflection()->SetString(&config, described, value);
+    };
+    app.add_option_function<std::string>("--" + absl::StrReplaceAll(field, {{"_", "-"}}), set, help(field))
+        ->type_name(type)
+        ->group("Server");
+  };
+  app.add_option("--config", invocation.config_path, "The configuration file. Flags win over it.")
+      ->type_name("FILE")
+      ->group("Server");
+  add("listen", "ADDR");
+  add("http_listen", "ADDR");
+  add("data_dir", "DIR");
+  add("chromium", "PATH");
+  app.add_option_function<std::vector<std::string>>(
+         "--allow-private-host",
+         [&config](const std::vector<std::string>& hosts) {
+           config.mutable_allow_private_hosts()->Add(hosts.begin(), hosts.end());
+         },
+         help("allow_private_hosts") + " Repeatable.")
+      ->allow_extra_args(false)
+      ->type_name("HOST_OR_CIDR")
+      ->group("Server");
+  app.add_flag_callback(
+         "--no-sandbox", [&config] { config.set_no_sandbox(true); }, help("no_sandbox"))
+      ->group("Server");
+}
+
+void AddClientFlags(CLI::App& app, Invocation& invocation) {
+  app.add_option("--server", invocation.server, "The server to call. Without one, a server runs inside this process.")
+      ->envname("BROWSERD_SERVER")
+      ->type_name("ADDR");
+  app.add_flag("--json", invocation.json, "Print the whole reply, or the failure, as one JSON object.");
+  AddServerFlags(app, invocation);
+}
+
+template <typename Value>
+CLI::Option* AddValue(CLI::App& app, const std::string& name, const FieldDescriptor& field, Json& request) {
+  const auto set = [&request, &field](const Value& value) { request[field.json_name()] = value; };
+  return app.add_option_function<Value>(name, set, CommentOn(field));
+}
+
+// A flag for each plain field of a request. The first field is the positional argument.
+void AddRequestFlags(CLI::App& app, const google::protobuf::Descriptor& type, Json& request) {
+  AddValue<std::string>(app, std::string(type.field(0)->name()), *type.field(0), request)->required();
+  for (int i = 1; i < type.field_count(); ++i) {
+    const FieldDescriptor& field = *type.field(i);
+    const std::string flag = "--" + absl::StrReplaceAll(field.name(), {{"_", "-"}});
+    if (field.cpp_type() == FieldDescriptor::CPPTYPE_INT32) {
+      AddValue<int>(app, flag, field, request);
+    } else if (field.enum_type() != nullptr) {
+      AddValue<std::string>(app, flag, field, request)->type_name(absl::StrJoin(Spellings(*field.enum_type()), "|"));
+    } else {
+      AddValue<std::string>(app, flag, field, request);
+    }
+  }
+}
+
+}  // namespace
+
+int Run(int argc, char** argv) {
+  Invocation invocation;
+  int (*chosen)(const Invocation&) = nullptr;
+  CLI::App app("A browser for agents: a gRPC service and its client.", "browserd");
+  app.require_subcommand(1);
+  const auto add = [&](const std::string& name, const std::string& summary, const std::string& example,
+                       int (*run)(const Invocation&)) -> CLI::App& {
+    return *app.add_subcommand(name, summary)->footer("Example: browserd " + example)->callback([&chosen, run] {
+      chosen = run;
+    });
+  };
+
+  AddServerFlags(add("serve", "Run the service.", "serve --config browserd.json", Serve), invocation);
+
+  CLI::App& read = add("read", "Read one page.", "read https://example.com --format markdown", Read);
+  AddRequestFlags(read, *v1::ReadRequest::descriptor(), invocation.request);
+  AddClientFlags(read, invocation);
+
+  AddClientFlags(
+      add("command",
+          "Drive pages step by step: one JSON request on each input line, one JSON reply on each output line.",
+          R"(command <<< '{"navigate":{"url":"https://example.com"},"include":{"snapshot":true}}')", Command),
+      invocation);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    const bool json = std::any_of(argv, argv + argc, [](std::string_view argument) { return argument == "--json"; });
+    return Fail(Invalid(absl::StrCat(error.what(), "; see --help")), json);
+  }
+  return chosen(invocation);
+}
+
+}  // namespace browserd::cli
