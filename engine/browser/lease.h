@@ -33,6 +33,9 @@ class Lease {
   // The same, found out by asking.
   asio::awaitable<bool> Answers(const Call& call) const;
 
+  // True only the first time, for the caller that is to warm its page.
+  bool ClaimWarmUp() { return !std::exchange(warm_up_claimed_, true); }
+
   void OnRelease(std::function<void()> listener) { on_release_ = std::move(listener); }
 
  private:
@@ -40,6 +43,7 @@ class Lease {
   std::shared_ptr<Route> route_;
   std::unique_ptr<Context> context_;
   std::function<void()> on_release_;
+  bool warm_up_claimed_ = false;
 };
 
 }  // namespace browserd

@@ -1,8 +1,11 @@
 #include "engine/browser/pool.h"
 
+#include <ranges>
+
 #include "engine/base/log.h"
 #include "engine/browser/flags.h"
 #include "engine/browser/machine.h"
+#include "engine/page/warm_up.h"
 
 namespace browserd {
 namespace {
@@ -13,12 +16,14 @@ constexpr int kMaxSessionsPerProcess = 50;
 constexpr int kMaxPreparing = 4;
 constexpr Duration kPrepareLimit = 30s;
 constexpr Duration kAnswerLimit = 5s;
+// A caller that reads one page after another is back sooner than this.
+constexpr Duration kIdleAfter = 5ms;
 constexpr Duration kCoolAfter = 2min;
 constexpr Duration kPauseAfterFailure = 10s;
 
 }  // namespace
 
-Pool::Pool(Loop& loop, Proxy& proxy, PoolOptions options) : proxy_(proxy), options_(std::move(options)), life_(loop) {
+Pool::Pool(Loop& loop, Proxy& proxy, PoolOptions options) : proxy_(proxy), options_(std::move(options)), life_(loop), warming_(life_.Branch()) {
   Process::SweepProfiles();
   loop.Spawn(Tend());
 }
@@ -38,6 +43,7 @@ void Pool::KeepWarm(const std::string& agent, Purpose purpose) {
 
 Task<std::unique_ptr<Lease>> Pool::Acquire(const Call& call, const std::string& agent, Purpose purpose) {
   Shelf& shelf = ShelfFor(agent, purpose);
+  warming_.Cancel(absl::CancelledError());
   while (true) {
     CO_ASSIGN_OR_RETURN(std::unique_ptr<Lease> lease, co_await TakeReady(call, shelf));
     // Its process may have died or stalled since it was made, without our having heard yet.
@@ -65,7 +71,12 @@ Task<std::unique_ptr<Lease>> Pool::TakeReady(const Call& call, Shelf& shelf) {
   }
   std::unique_ptr<Lease> lease = std::move(shelf.ready.front());
   shelf.ready.pop_front();
-  lease->OnRelease([this, &shelf] { Stock(shelf, SpareFor(shelf)); });
+  ++shelf.lent;
+  lease->OnRelease([this, &shelf] {
+    --shelf.lent;
+    Stock(shelf, SpareFor(shelf));
+    WarmWhenIdle();
+  });
   co_return lease;
 }
 
@@ -122,6 +133,7 @@ Job Pool::Prepare(Shelf& shelf) {
     shelf.failures = 0;
     shelf.ready.push_back(*std::move(lease));
     Stock(shelf, 0);
+    WarmWhenIdle();
   } else {
     const absl::Status& why = lease.status();
     ++shelf.failures;
@@ -130,6 +142,34 @@ Job Pool::Prepare(Shelf& shelf) {
     Log(spdlog::level::warn, "chromium.unavailable", {{"error", why.message()}});
   }
   shelf.changed.Emit();
+}
+
+// A session for commands mostly waits for its caller, so an open one does not count as work.
+bool Pool::IsIdle() const {
+  return std::ranges::none_of(shelves_ | std::views::values, [](const Shelf& shelf) {
+    return shelf.preparing > 0 || shelf.waiting > 0 || (shelf.purpose == Purpose::kRead && shelf.lent > 0);
+  });
+}
+
+// Warming costs more time than it saves, so it only uses time that nobody else wants.
+void Pool::WarmWhenIdle() {
+  if (!life_.Check().ok() || !IsIdle()) return;
+  warming_.Cancel(absl::CancelledError());
+  warming_ = life_.Branch();
+  life_.loop().Spawn(WarmReadyPages(warming_));
+}
+
+Job Pool::WarmReadyPages(Call idle) {
+  if (!(co_await idle.Sleep(kIdleAfter)).ok()) co_return;
+  for (auto& [key, shelf] : shelves_) {
+    if (shelf.purpose != Purpose::kRead) continue;
+    for (size_t index = 0; index < shelf.ready.size(); ++index) {
+      Lease& lease = *shelf.ready[index];
+      if (!lease.usable() || !lease.ClaimWarmUp()) continue;
+      std::ignore = co_await WarmUp(idle.Within(kAnswerLimit), lease.context().pages()[0]);
+      if (!idle.Check().ok()) co_return;
+    }
+  }
 }
 
 Job Pool::Tend() {

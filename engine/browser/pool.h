@@ -46,6 +46,7 @@ class Pool {
     std::deque<std::unique_ptr<Lease>> ready;
     int preparing = 0;
     int waiting = 0;
+    int lent = 0;
     bool always_warm = false;
     Instant last_used;
     // Failures since the last success, and the latest one.
@@ -62,11 +63,16 @@ class Pool {
   int SpareFor(const Shelf& shelf) const;
   Task<std::unique_ptr<Lease>> MakeLease(Shelf& shelf);
   Job Prepare(Shelf& shelf);
+  bool IsIdle() const;
+  void WarmWhenIdle();
+  Job WarmReadyPages(Call idle);
   Job Tend();
 
   Proxy& proxy_;
   PoolOptions options_;
   Call life_;
+  // Cancelled as soon as a caller asks for a context.
+  Call warming_;
   std::map<std::pair<std::string, Purpose>, Shelf> shelves_;
 };
 

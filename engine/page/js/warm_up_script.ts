@@ -1,0 +1,5 @@
+// The bundle that warms a blank page's renderer.
+import { bridgeTo } from "./bridge";
+import { warmUpStep } from "./warm_up";
+
+export const bridge = bridgeTo({ warmUpStep });
