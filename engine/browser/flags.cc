@@ -12,6 +12,9 @@ std::vector<std::string> ChromiumFlags(Purpose purpose, uint16_t proxy_port, boo
       "HttpsUpgrades,OptimizationHints,MediaRouter,Translate,"
       // Work that is wasted on a context that shows one page and is thrown away.
       "SpareRendererForSitePerProcess,RenderDocument,BackForwardCache,PaintHolding,ScriptStreaming";
+  std::string enabled_features = "NetworkServiceInProcess2";
+  // A read never scrolls, so painting 4000 pixels beyond the viewport is wasted.
+  if (purpose == Purpose::kRead) enabled_features += ",ExpandCompositedCullRect:pixels/0";
   std::vector<std::string> flags = {
       "--headless",
       "--no-startup-window",
@@ -46,7 +49,7 @@ std::vector<std::string> ChromiumFlags(Purpose purpose, uint16_t proxy_port, boo
       "--disable-gpu",
       "--disable-software-rasterizer",
       "--in-process-gpu",
-      "--enable-features=NetworkServiceInProcess2",
+      "--enable-features=" + enabled_features,
       "--disable-features=" + disabled_features,
   };
   // A session can hold a login, so each site gets its own process. A read holds nothing to protect.
