@@ -2,7 +2,6 @@
 // font look-ups, built-in style sheets and lazily made tables. All of it goes with the blank document.
 // There is no iframe here, because Chromium then gives the next navigation another, cold renderer.
 import { nextFrame } from "./changes";
-import { content } from "./content";
 
 const COMMON_FONTS = [
   "serif",
@@ -81,7 +80,6 @@ const STEPS: (() => unknown)[] = [
   () => load("img", { src: dataUrl("image/svg+xml", SVG) }),
   ...COMMON_FONTS.map((family) => () => showFont(family)),
   () => show("<p>→ ✓ ★</p>"),
-  () => content({ selector: "", format: "text", maxChars: 10_000 }),
   () => nextFrame(50),
 ];
 
