@@ -1,6 +1,7 @@
 // The server's life: isolation, capacity, cancellation, crashes and stopping.
 #include <csignal>
 #include <future>
+#include <thread>
 
 #include "tests/support/test_server.h"
 
@@ -40,6 +41,21 @@ TEST_F(LifecycleTest, AReadSeesNothingOfAnEarlierOne) {
     EXPECT_THAT(SharedServer().ReadUrl(url, {{"waitFor", "p"}, {"sessionKey", "same"}}),
                 Text("content", ",0,0,,0,0,0"));
     EXPECT_EQ(site.Hits("/cached"), i);
+  }
+}
+
+TEST_F(LifecycleTest, AReadSeesNothingOfTheWarmUpHoweverFarItGot) {
+  const std::string url = site.Page(R"(<body><script>
+      document.write([history.length, document.referrer, window.name, frames.length, document.styleSheets.length,
+        document.fonts.size, performance.getEntriesByType('resource').length, typeof bundle,
+        navigator.userActivation.hasBeenActive, document.documentElement.scrollHeight])</script>)");
+  const TestServer cold({{"pool", {{"warmSessions", 0}}}});
+  const TestServer warm({{"pool", {{"warmSessions", 1}}}});
+  const Json expected = cold.ReadUrl(url);
+  ASSERT_THAT(expected, Succeeds());
+  for (const int pause : {0, 40, 60, 80, 100, 150, 600}) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(pause));
+    EXPECT_EQ(warm.ReadUrl(url), expected) << pause;
   }
 }
 

@@ -23,7 +23,8 @@ constexpr Duration kPauseAfterFailure = 10s;
 
 }  // namespace
 
-Pool::Pool(Loop& loop, Proxy& proxy, PoolOptions options) : proxy_(proxy), options_(std::move(options)), life_(loop), warming_(life_.Branch()) {
+Pool::Pool(Loop& loop, Proxy& proxy, PoolOptions options)
+    : proxy_(proxy), options_(std::move(options)), life_(loop), warming_(life_.Branch()) {
   Process::SweepProfiles();
   loop.Spawn(Tend());
 }
