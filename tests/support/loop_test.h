@@ -28,6 +28,15 @@ class LoopTest : public ::testing::Test {
     return outcome;
   }
 
+  // For a task that waits for the real world: runs the loop until it is done.
+  template <typename Result>
+  Result Finish(asio::awaitable<Result> task) {
+    const Outcome<Result> outcome = Start(std::move(task));
+    while (!outcome.done() && loop.io().run_one() > 0) {
+    }
+    return outcome.get();
+  }
+
   void Settle() {
     loop.io().restart();
     loop.io().poll();
