@@ -17,4 +17,11 @@ load("//tools/bazel:conda.bzl", "conda_env")
 
 conda_env(name = "conda")
 
+# Unpacked by tools/bazelw.
+new_local_repository(
+    name = "valijson",
+    build_file = "//tools/bazel:valijson.BUILD.tpl",
+    path = "tools/toolchain/.pixi/valijson/usr/include",
+)
+
 register_toolchains("@conda//:clang_toolchain")

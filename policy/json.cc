@@ -37,12 +37,12 @@ void ReplaceLoneSurrogates(std::string& text) {
   }
 }
 
+}  // namespace
+
 bool IsDeeperThan(const Json& json, int levels) {
   return json.is_structured() &&
          (levels == 0 || std::ranges::any_of(json, [&](const Json& item) { return IsDeeperThan(item, levels - 1); }));
 }
-
-}  // namespace
 
 absl::StatusOr<Json> ParseJson(std::string text) {
   ReplaceLoneSurrogates(text);

@@ -16,6 +16,8 @@ absl::StatusOr<Json> ParseJson(std::string text);
 // The same for text from a caller, an operator or a model: nesting past 100 levels is refused too.
 absl::StatusOr<Json> ParseShallowJson(std::string text);
 
+bool IsDeeperThan(const Json& json, int levels);
+
 // Compact JSON. Bytes that are not UTF-8 become U+FFFD.
 std::string DumpJson(const Json& json);
 

@@ -38,15 +38,22 @@ need_toolchain() {
   done
 }
 
+# extract_debian FOLDER APT_ARGUMENT...: unpacks what that apt-get command downloads, leaving the system as it is.
+extract_debian() {
+  local state=$1/apt package
+  local apt=(apt-get -qq -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state/cache" -o Debug::NoLocking=1
+    -o "APT::Sandbox::User=$(id -un)")
+  mkdir -p "$state/lists/partial" "$state/cache/archives/partial"
+  "${apt[@]}" update
+  (cd "$state/cache/archives" && "${apt[@]}" "${@:2}")
+  for package in "$state"/cache/archives/*.deb; do dpkg -x "$package" "$1"; done
+  rm -rf "$state"
+}
+
 # Unpacks packages, and whichever of their dependencies the system lacks, into the checkout.
 unpack_debian() {
-  local state=$unpacked/apt package
-  local apt=(apt-get -qq -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state/cache" -o Debug::NoLocking=1)
-  mkdir -p "$state/lists/partial" "$state/cache/archives/partial" "$unpacked/launchers"
-  "${apt[@]}" update
-  "${apt[@]}" install -y --download-only --no-install-recommends "$@"
-  for package in "$state"/cache/archives/*.deb; do dpkg -x "$package" "$unpacked"; done
-  rm -rf "$state"
+  extract_debian "$unpacked" install -y --download-only --no-install-recommends "$@"
+  mkdir -p "$unpacked/launchers"
   cat >"$unpacked/fonts.conf" <<END
 <fontconfig>
   <include ignore_missing="yes">/etc/fonts/fonts.conf</include>
@@ -84,6 +91,20 @@ need_chromium() {
   local program
   for program in chromium-headless-shell "$@"; do type -P "$program" >/dev/null && return; done
   install_debian chromium-headless-shell fonts-liberation fonts-noto-color-emoji
+}
+
+# Only the headers: installing the package would bring Qt and every other JSON library that it can adapt to.
+need_valijson() {
+  local own=$installed/valijson
+  [[ -e $own/usr/include/valijson/validator.hpp ]] && return
+  if ! type -P apt-get >/dev/null; then
+    say "this system has no apt-get: copy valijson 1.0's include folder to $own/usr/include, then run this again"
+    exit 1
+  fi
+  say "unpacking Debian's libvalijson-dev into $own"
+  extract_debian "$own.partial" download libvalijson-dev >&2
+  rm -rf "$own"
+  mv "$own.partial" "$own"
 }
 
 # What tools/isolate needs.
