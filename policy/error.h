@@ -37,6 +37,9 @@ inline constexpr ErrorCode kShuttingDown{"BROWSER_UNAVAILABLE", kUnavailable};
 inline constexpr ErrorCode kTimeout{"timeout", kDeadlineExceeded};
 inline constexpr ErrorCode kUnreachable{"unreachable", kUnavailable};
 inline constexpr ErrorCode kUnsupported{"unsupported", kUnimplemented};
+inline constexpr ErrorCode kCostCap{"cost_cap", kResourceExhausted};
+inline constexpr ErrorCode kModelFailed{"model_failed", kUnavailable};
+inline constexpr ErrorCode kModelNotAvailable{"MODEL_NOT_AVAILABLE", kFailedPrecondition};
 }  // namespace code
 
 // A failure as callers see it. `reason` refines the code, so that nobody has to parse the message.
