@@ -25,6 +25,8 @@ class Reply {
   Task<Json> Get(const Call& call) const;
 
   bool arrived() const { return state_->result.has_value(); }
+  // Null until it has arrived, and if it is a failure.
+  Json Peek() const { return state_->result.value_or(Json()).value_or(Json()); }
   Signal<>& on_arrival() const { return state_->arrived; }
 
  private:

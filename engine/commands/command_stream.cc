@@ -3,30 +3,18 @@
 #include <absl/strings/str_cat.h>
 
 #include "engine/base/random.h"
+#include "engine/commands/file_chunks.h"
 #include "policy/limits.h"
 #include "policy/text.h"
 
 namespace browserd {
 namespace {
 
-using google::protobuf::FieldDescriptor;
-using google::protobuf::Message;
-
 constexpr int kMaxRunning = 1000;
 constexpr size_t kMaxUploadsAtOnce = 16;
-constexpr size_t kChunkBytes = size_t{1} << 20U;
 // Default gRPC clients refuse more than 4 MiB.
 constexpr size_t kMaxMessageBytes = (size_t{4} << 20U) - 1024;
 constexpr Duration kClosePatience = 2s;
-
-// The result that holds a file in its `data`, if the reply has one.
-Message* FileResultOf(v1::CommandResponse& reply) {
-  if (reply.confirm().has_result()) return FileResultOf(*reply.mutable_confirm()->mutable_result());
-  const FieldDescriptor* field = v1::CommandResponse::descriptor()->FindFieldByNumber(reply.result_case());
-  const FieldDescriptor* data = field == nullptr ? nullptr : field->message_type()->FindFieldByName("data");
-  if (data == nullptr || data->type() != FieldDescriptor::TYPE_BYTES) return nullptr;
-  return v1::CommandResponse::GetReflection()->MutableMessage(&reply, field);
-}
 
 size_t FileBytes(const v1::Upload& upload) {
   size_t bytes = 0;
@@ -39,16 +27,6 @@ absl::Status UploadTooLarge() {
 }
 
 }  // namespace
-
-bool TakeFileData(v1::CommandResponse& reply, std::string& file) {
-  Message* const result = FileResultOf(reply);
-  if (result == nullptr) return false;
-  const FieldDescriptor* const data = result->GetDescriptor()->FindFieldByName("data");
-  if (data->has_presence() && !result->GetReflection()->HasField(*result, data)) return false;
-  file += result->GetReflection()->GetString(*result, data);
-  result->GetReflection()->ClearField(result, data);
-  return true;
-}
 
 CommandStream::CommandStream(Dispatcher& dispatcher, Call call, Caller caller, ReplySink send)
     : dispatcher_(dispatcher),
@@ -171,23 +149,14 @@ Task<> CommandStream::Answer(v1::CommandRequest request, const absl::Status& ref
 
 Task<> CommandStream::Send(const Call& call, const std::string& id, v1::CommandResponse reply) {
   reply.set_id(id);
-  if (Message* const result = FileResultOf(reply);
-      result != nullptr && !reply.more() && reply.ByteSizeLong() > kChunkBytes) {
-    const FieldDescriptor* const data = result->GetDescriptor()->FindFieldByName("data");
-    std::string file;
-    const bool is_file = TakeFileData(reply, file);
-    v1::CommandResponse chunk = reply;
-    chunk.set_more(true);
-    chunk.clear_effects();
-    chunk.clear_included();
-    Message& part = *FileResultOf(chunk);
-    part.Clear();
+  if (std::string file; !reply.more() && reply.ByteSizeLong() > kChunkBytes && TakeFileData(reply, file)) {
+    v1::CommandResponse chunk = EmptyChunkOf(reply);
     size_t at = 0;
     for (; at + kChunkBytes < file.size(); at += kChunkBytes) {
-      part.GetReflection()->SetString(&part, data, file.substr(at, kChunkBytes));
+      SetFileData(chunk, file.substr(at, kChunkBytes));
       CO_RETURN_IF_ERROR(co_await send_(call, chunk));
     }
-    if (is_file) result->GetReflection()->SetString(result, data, file.substr(at));
+    SetFileData(reply, file.substr(at));
   }
   if (reply.ByteSizeLong() > kMaxMessageBytes) {
     const bool more = reply.more();

@@ -55,7 +55,4 @@ class CommandStream : public std::enable_shared_from_this<CommandStream> {
   Signal<> changed_;
 };
 
-// For clients: moves the file bytes of one message of a reply onto the end of `file`. False if it has none.
-bool TakeFileData(v1::CommandResponse& reply, std::string& file);
-
 }  // namespace browserd

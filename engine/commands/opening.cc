@@ -54,17 +54,16 @@ Task<v1::NavigateResult> AwaitPage(Scope& scope, const std::string& requested_ur
         co_await ReadContent(scope.call, scope.page().main_frame(), "", v1::FORMAT_TEXT, 6000);
     if (ReasonOf(content.status()) == kNavigated || (content.ok() && navigation.pending())) continue;
     CO_RETURN_IF_ERROR(content);
-    content->facts.requested_url = requested_url;
-    content->facts.status = navigation.shown().status;
-    const v1::Blocker wall = FindWall(content->facts);
+    const auto wall = JudgePage(content->facts, requested_url, navigation.shown(), scope.tab->window->route());
     // An app may draw a moment after it has loaded, and is no wall for that.
     blank_until = blank_until.value_or(scope.call.now() + std::min<Duration>(1s, scope.call.remaining() / 2));
-    if (wall == v1::BLOCKER_EMPTY && IsWebUrl(navigation.url()) && scope.call.now() < blank_until) {
+    if (wall.value_or(v1::BLOCKER_EMPTY) == v1::BLOCKER_EMPTY && IsWebUrl(navigation.url()) && scope.call.now() < blank_until) {
       CO_RETURN_IF_ERROR(co_await scope.page().main_frame().AwaitChange(scope.call));
       continue;
     }
+    CO_RETURN_IF_ERROR(wall);
     result.set_title(content->facts.title);
-    ReportWall(scope.session(), wall, navigation.url(), result);
+    ReportWall(scope.session(), *wall, navigation.url(), result);
     break;
   }
   result.set_url(navigation.url());
@@ -74,6 +73,8 @@ Task<v1::NavigateResult> AwaitPage(Scope& scope, const std::string& requested_ur
 
 Task<> OpenTab(Scope& scope, std::shared_ptr<Lease> window) {
   CO_ASSIGN_OR_RETURN(const std::shared_ptr<Page> page, co_await window->context().NewPage(scope.call));
+  // Its setup must be in force before it loads anything.
+  CO_RETURN_IF_ERROR(co_await page->channel().Send(scope.call, "Runtime.getIsolateId"));
   scope.tab = scope.workspace().tabs.Of(*page);
   scope.workspace().tabs.Activate(scope.tab);
   co_return absl::OkStatus();

@@ -57,6 +57,9 @@ void Navigation::OnPageEvent(std::string_view method, const Json& params) {
     ++moves_;
     url_ = StringAt(params, "url");
     if (StringAt(params, "navigationType") != "historyApi") expected_until_ = {};
+  } else if (method == "Page.lifecycleEvent") {
+    if (StringAt(params, "name") == "DOMContentLoaded") parsed_at_ = parsed_at_.value_or(loop_.Now());
+    if (StringAt(params, "name") == "load") loaded_at_ = loaded_at_.value_or(loop_.Now());
   } else if (method == "Page.downloadWillBegin") {
     latest_.is_download = true;
   } else if (method == "Page.frameStoppedLoading" && !under_way_) {

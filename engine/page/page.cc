@@ -3,6 +3,7 @@
 #include "engine/page/js/clipboard_script.h"
 #include "engine/page/js/command_script.h"
 #include "engine/page/js/read_script.h"
+#include "policy/url.h"
 
 namespace browserd {
 namespace {
@@ -50,6 +51,7 @@ void Page::Adopt(const std::shared_ptr<cdp::Channel>& channel, bool is_main) {
                               }),
                               channel->on_end().Subscribe([this] { changed_.Emit(); })}};
   channel->Start("Page.enable");
+  if (is_main && environment_->purpose == Purpose::kCommands) CatchUp(channel);
   if (environment_->purpose == Purpose::kRead) {
     channel->Start("Network.enable", {{"maxTotalBufferSize", 0}, {"maxResourceBufferSize", 0}, {"maxPostDataSize", 0}});
   } else {
@@ -67,6 +69,17 @@ void Page::Adopt(const std::shared_ptr<cdp::Channel>& channel, bool is_main) {
     if (is_main || AppliesToFrames(method)) channel->Start(method, params);
   }
   channel->Start("Runtime.runIfWaitingForDebugger");
+}
+
+// A new tab's first document can arrive before its renderer has been told to report anything.
+void Page::CatchUp(const std::shared_ptr<cdp::Channel>& channel) {
+  const cdp::Reply tree = channel->Start("Page.getFrameTree");
+  catching_up_ = {tree, tree.on_arrival().Subscribe([this, channel] {
+                    const Json event = Pick(At(catching_up_.first.Peek(), "frameTree"), {"frame"});
+                    if (navigation_.document() == 0 && IsWebUrl(StringAt(event, "frame", "url"))) OnEvent(channel, "Page.frameNavigated", event);
+                  })};
+  // Turning these on repeats the ones that have happened.
+  for (const bool enabled : {true, false}) channel->Start("Page.setLifecycleEventsEnabled", {{"enabled", enabled}});
 }
 
 cdp::Reply Page::Apply(const std::string& method, const Json& params) {

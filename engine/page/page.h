@@ -65,6 +65,7 @@ class Page {
     std::vector<Subscription> subscriptions;
   };
   void Adopt(const std::shared_ptr<cdp::Channel>& channel, bool is_main);
+  void CatchUp(const std::shared_ptr<cdp::Channel>& channel);
   void OnEvent(const std::shared_ptr<cdp::Channel>& channel, std::string_view method, const Json& params);
 
   std::shared_ptr<PageEnvironment> environment_;
@@ -73,6 +74,7 @@ class Page {
   Navigation navigation_;
   Traffic traffic_;
   std::map<std::string, Target> targets_;
+  std::pair<cdp::Reply, Subscription> catching_up_;
   Signal<> changed_;
 };
 

@@ -94,6 +94,15 @@ Task<> AwaitLoad(const Call& call, Page& page, v1::LoadState state, Duration pat
   co_return Error(code::kEngineError, "the page redirects in a loop", "redirect_loop");
 }
 
+absl::StatusOr<v1::Blocker> JudgePage(PageFacts facts, const std::string& requested_url, const Load& load, const Route& route) {
+  facts.requested_url = requested_url;
+  facts.status = load.status;
+  const v1::Blocker wall = FindWall(facts);
+  const bool explained = wall != v1::BLOCKER_EMPTY && wall != v1::BLOCKER_UNSPECIFIED;
+  if (load.status >= 400 && facts.text_length == 0 && !explained) return ExplainLoad(load, route);
+  return wall;
+}
+
 absl::Status CheckArrival(const Navigation& navigation, const Route& route) {
   if (!navigation.shown().error.empty()) return ExplainLoad(navigation.shown(), route);
   const Load& latest = navigation.latest();

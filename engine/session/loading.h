@@ -5,6 +5,7 @@
 #include "browserd/v1/navigation.pb.h"
 #include "engine/egress/route.h"
 #include "engine/page/page.h"
+#include "policy/walls.h"
 
 // Opening a URL, and saying why a page did not load.
 namespace browserd {
@@ -18,6 +19,9 @@ Task<> AwaitLoad(const Call& call, Page& page, v1::LoadState state, Duration pat
 
 // The documented code and the cause for a load that has an error.
 absl::Status ExplainLoad(const Load& load, const Route& route);
+
+// Names the wall that a loaded page is, if any. Fails with `http_error` for an error status with nothing to read.
+absl::StatusOr<v1::Blocker> JudgePage(PageFacts facts, const std::string& requested_url, const Load& load, const Route& route);
 
 // Fails if the page's latest navigation ended on an error page or was led somewhere forbidden.
 absl::Status CheckArrival(const Navigation& navigation, const Route& route);

@@ -5,7 +5,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "engine/commands/command_stream.h"
+#include "engine/commands/file_chunks.h"
+#include "engine/session/downloads.h"
 #include "policy/proto_json.h"
 #include "policy/text.h"
 #include "server/config.h"
@@ -13,8 +14,6 @@
 
 namespace browserd::cli {
 namespace {
-
-constexpr size_t kChunkBytes = size_t{1} << 20U;
 
 // Takes the files that are given by path out of the JSON, and gives each file's bytes, or nothing for one given whole.
 absl::StatusOr<std::vector<std::optional<std::string>>> LoadFiles(Json& files) {
