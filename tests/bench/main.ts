@@ -3,14 +3,22 @@
 import { parseArgs } from "node:util";
 import { describeMachine, formatReport } from "./report.ts";
 import { startSites } from "./sites/sites.ts";
+import { commandsSuite } from "./suites/commands.ts";
+import { controlsSuite } from "./suites/controls.ts";
 import { readSuite } from "./suites/read.ts";
 import type { Suite } from "./suites/suite.ts";
+import { todomvcSuite } from "./suites/todomvc.ts";
 import { startBrowserd } from "./tools/browserd.ts";
 import { startPlaywright } from "./tools/playwright.ts";
 import { startPuppeteer } from "./tools/puppeteer.ts";
 import type { Programs, StartTool, Tool } from "./tools/tool.ts";
 
-const SUITES: Record<string, Suite> = { read: readSuite };
+const SUITES: Record<string, Suite> = {
+  read: readSuite,
+  commands: commandsSuite,
+  todomvc: todomvcSuite,
+  controls: controlsSuite,
+};
 const TOOLS: Record<string, StartTool> = {
   browserd: startBrowserd,
   playwright: startPlaywright,

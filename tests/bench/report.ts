@@ -8,6 +8,8 @@ import { OUR_NAME, type Tool } from "./tools/tool.ts";
 export interface Row {
   label: string;
   better: "lower" | "higher";
+  /** Decimal places. Defaults to 1. */
+  digits?: number;
   /** One figure a round, by tool name. A tool that the row does not apply to is absent. */
   rounds: Map<string, number[]>;
 }
@@ -36,7 +38,7 @@ function formatSpread(samples: number[] | undefined, digits: number, unit = ""):
 }
 
 /** How many times better we did than the better peer, round by round. */
-function advantages({ rounds, better }: Row): number[] | undefined {
+export function advantages({ rounds, better }: Row): number[] | undefined {
   const advantage = (ours: number, theirs: number): number => (better === "lower" ? theirs / ours : ours / theirs);
   const ours = rounds.get(OUR_NAME);
   if (!ours) return undefined;
@@ -54,12 +56,17 @@ function formatTable(header: string[], body: string[][]): string[] {
 }
 
 export function formatReport({ title, tools, rows, notes, failures }: Report): string {
+  const hasPeers = tools.length > 1;
   const table = formatTable(
-    [title, ...tools.map((tool) => `${tool.name} ${tool.version ?? ""}`.trim()), "Against the better peer"],
+    [
+      title,
+      ...tools.map((tool) => `${tool.name} ${tool.version ?? ""}`.trim()),
+      ...(hasPeers ? ["Against the better peer"] : []),
+    ],
     rows.map((row) => [
       row.label,
-      ...tools.map((tool) => formatSpread(row.rounds.get(tool.name), 1)),
-      formatSpread(advantages(row), 2, "×"),
+      ...tools.map((tool) => formatSpread(row.rounds.get(tool.name), row.digits ?? 1)),
+      ...(hasPeers ? [formatSpread(advantages(row), 2, "×")] : []),
     ]),
   );
   const legend = "Each cell is the median round (lowest–highest). A ratio above 1 is in browserd's favour.";
@@ -67,7 +74,7 @@ export function formatReport({ title, tools, rows, notes, failures }: Report): s
     "",
     ...table,
     "",
-    ...[legend, ...notes].map((note) => `- ${note}`),
+    ...(hasPeers ? [legend, ...notes] : notes).map((note) => `- ${note}`),
     ...failures.map((failure) => `\nFAILED: ${failure}`),
   ].join("\n");
 }

@@ -7,11 +7,15 @@ import type { Tool } from "./tools/tool.ts";
 // Keeps one tool's clean-up out of the next one's time.
 const PAUSE_BETWEEN_TURNS_MS = 300;
 
-export interface Measurement extends Omit<Row, "rounds"> {
-  take(tool: Tool): Promise<number>;
+export interface Measurement<T extends Tool = Tool> extends Omit<Row, "rounds"> {
+  take(tool: T): Promise<number>;
 }
 
-export async function measureInRounds(measurement: Measurement, tools: Tool[], count: number): Promise<Row> {
+export async function measureInRounds<T extends Tool>(
+  measurement: Measurement<T>,
+  tools: T[],
+  count: number,
+): Promise<Row> {
   console.error(`measuring: ${measurement.label}`);
   const rounds = new Map<string, number[]>(tools.map((tool) => [tool.name, []]));
   for (let round = 0; round < count; round++) {

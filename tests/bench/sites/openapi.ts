@@ -2,8 +2,12 @@
 
 const RESOURCES: string[] = ["orders", "customers", "products", "invoices", "shipments"];
 
+/** An opened operation offers these in a drop-down. */
+export const MEDIA_TYPES: readonly string[] = ["application/json", "text/csv"];
+
 function operation(resource: string, verb: string): object {
-  return { tags: [resource], summary: `${verb} ${resource}`, responses: { 200: { description: "Done" } } };
+  const content = Object.fromEntries(MEDIA_TYPES.map((type) => [type, {}]));
+  return { tags: [resource], summary: `${verb} ${resource}`, responses: { 200: { description: "Done", content } } };
 }
 
 export const OPENAPI: object = {

@@ -6,14 +6,16 @@ export interface Page {
   renderedWhen: string[];
 }
 
-function pythonDoc(name: string): Page {
+export function pythonDoc(name: string): Page {
   return { path: `/python/${name}.html`, renderedWhen: [] };
 }
 
-function todoApp(name: string): Page {
+export function todoApp(name: string): Page {
   // Every app fetches its sidebar, and some draw their own heading.
   return { path: `/todomvc/examples/${name}/index.html`, renderedWhen: ["aside.learn", "#header h1"] };
 }
+
+export const SWAGGER_UI: Page = { path: "/swagger/index.html", renderedWhen: [".opblock"] };
 
 export const PAGES: readonly Page[] = [
   pythonDoc("tutorial/classes"),
@@ -27,5 +29,5 @@ export const PAGES: readonly Page[] = [
   pythonDoc("library/time"),
   todoApp("vue"),
   pythonDoc("faq/general"),
-  { path: "/swagger/index.html", renderedWhen: [".opblock"] },
+  SWAGGER_UI,
 ];

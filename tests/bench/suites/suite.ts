@@ -11,3 +11,14 @@ export interface Bench {
 }
 
 export type Suite = (bench: Bench) => Promise<Report>;
+
+export type ToolWith<Ability extends keyof Tool> = Tool & Required<Pick<Tool, Ability>>;
+
+export function toolsWith<Ability extends keyof Tool>(ability: Ability, tools: Tool[]): ToolWith<Ability>[] {
+  return tools.filter((tool): tool is ToolWith<Ability> => tool[ability] !== undefined);
+}
+
+/** For a suite that none of the chosen tools can run. */
+export function skipped(title: string): Report {
+  return { title, tools: [], rows: [], notes: ["Skipped: it applies to none of the chosen tools."], failures: [] };
+}

@@ -8,10 +8,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { Client, credentials } from "@grpc/grpc-js";
-import { loadSync, type ServiceDefinition } from "@grpc/proto-loader";
+import { openBrowserdSession } from "./browserd-session.ts";
+import { CommandStream } from "./command-stream.ts";
+import { unaryMethod } from "./service.ts";
 import { OUR_NAME, type Programs, type Reading, type Tool } from "./tool.ts";
 
-const PROTO_ROOT = join(import.meta.dirname, "../../../proto");
 const START_TIMEOUT_MS = 30_000;
 const KEPT_LOG_CHARS = 4000;
 
@@ -19,22 +20,6 @@ async function freeAddress(): Promise<string> {
   await using listener = createServer().listen(0, "127.0.0.1");
   await once(listener, "listening");
   return `127.0.0.1:${(listener.address() as AddressInfo).port}`;
-}
-
-function unaryMethod<Request extends object, Reply>(
-  client: Client,
-  name: string,
-): (request: Request) => Promise<Reply> {
-  const definitions = loadSync("browserd/v1/browser.proto", { includeDirs: [PROTO_ROOT], defaults: true });
-  const method = (definitions["browserd.v1.Browser"] as ServiceDefinition)[name];
-  if (!method) throw new Error(`the service has no ${name} method`);
-  const { path, requestSerialize, responseDeserialize } = method;
-  return (request) =>
-    new Promise((resolve, reject) => {
-      client.makeUnaryRequest(path, requestSerialize, responseDeserialize, request, (error, reply) =>
-        error ? reject(error) : resolve(reply as Reply),
-      );
-    });
 }
 
 export async function startBrowserd(programs: Programs): Promise<Tool> {
@@ -79,6 +64,8 @@ export async function startBrowserd(programs: Programs): Promise<Tool> {
       const { content } = await read({ url }).catch(failWithLog);
       return { text: content, release: () => Promise.resolve() };
     },
+    openSession: () => openBrowserdSession(new CommandStream(client)),
+    openCommandStream: () => new CommandStream(client),
     peakResidentBytes(): number {
       const status = readFileSync(`/proc/${server.pid}/status`, "utf8");
       return Number(/VmHWM:\s*(\d+) kB/.exec(status)?.[1]) * 1024;

@@ -1,6 +1,7 @@
 import { type Browser, chromium } from "playwright-core";
 import type { Page } from "../sites/pages.ts";
 import { packageVersion, textOnceRendered } from "./peer.ts";
+import { openPlaywrightSession } from "./playwright-session.ts";
 import { type Programs, type Reading, type Tool, VIEWPORT } from "./tool.ts";
 
 export function launchPlaywright(programs: Programs): Promise<Browser> {
@@ -18,6 +19,7 @@ export async function startPlaywright(programs: Programs): Promise<Tool> {
       await tab.goto(url);
       return { text: await tab.evaluate(textOnceRendered, page.renderedWhen), release: () => context.close() };
     },
+    openSession: () => openPlaywrightSession(browser),
     [Symbol.asyncDispose]: () => browser.close(),
   };
 }

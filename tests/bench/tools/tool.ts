@@ -1,6 +1,8 @@
 // What a suite needs from browserd or a peer.
 
 import type { Page } from "../sites/pages.ts";
+import type { CommandStream } from "./command-stream.ts";
+import type { Session } from "./session.ts";
 
 export const OUR_NAME = "browserd";
 
@@ -23,6 +25,10 @@ export interface Tool extends AsyncDisposable {
   version?: string;
   /** Reads `url` in a fresh browser context. */
   read(url: string, page: Page): Promise<Reading>;
+  /** A blank page in a fresh browser context. Absent for a tool that is only compared on reads. */
+  openSession?(): Promise<Session>;
+  /** Only browserd has one. */
+  openCommandStream?(): CommandStream;
   /** For a tool that is a process of its own: that process's peak, without Chromium. */
   peakResidentBytes?(): number;
 }
