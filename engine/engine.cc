@@ -43,7 +43,10 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Start(const v1::Config& config) 
   *complete.mutable_pool() = PoolWithDefaults(config);
   RETURN_IF_ERROR(CheckPool(complete.pool()));
   ASSIGN_OR_RETURN(Agents agents, AgentsOf(complete));
-  return std::make_unique<Engine>(complete, std::move(agents));
+  auto engine = std::make_unique<Engine>(complete, std::move(agents));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Models> models, Models::From(complete, engine->http_));
+  engine->models_ = std::move(*models);
+  return engine;
 }
 
 Engine::Engine(const v1::Config& config, Agents agents)
@@ -51,7 +54,10 @@ Engine::Engine(const v1::Config& config, Agents agents)
       pool_(loop_, proxy_, PoolOptionsOf(config)),
       sessions_(pool_,
                 {config.pool().max_sessions(), config.pool().max_queue(), config.pool().queue_timeout_ms() * 1ms}),
-      dispatcher_(sessions_, std::move(agents)),
+      http_(loop_),
+      assistant_(models_),
+      dispatcher_(sessions_, assistant_, std::move(agents)),
+      executor_(life_, dispatcher_, models_),
       running_(loop_.io().get_executor()),
       thread_([this] { loop_.io().run(); }) {}
 
@@ -73,6 +79,7 @@ void Engine::Refuse() {
     const absl::Status why = Error(code::kShuttingDown, "the server is shutting down");
     life_.Cancel(why);
     pool_.Stop();
+    http_.Stop();
     sessions_.CloseAll("shutdown", why);
   });
 }

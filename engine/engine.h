@@ -5,7 +5,8 @@
 #include <thread>
 
 #include "browserd/v1/config.pb.h"
-#include "engine/commands/dispatcher.h"
+#include "engine/agent/executor.h"
+#include "engine/agent/model_assistant.h"
 
 namespace browserd {
 
@@ -32,6 +33,7 @@ class Engine {
   Proxy& proxy() { return proxy_; }
   // Use on the loop's thread.
   Dispatcher& dispatcher() { return dispatcher_; }
+  Executor& executor() { return executor_; }
 
  private:
   Loop loop_;
@@ -39,7 +41,11 @@ class Engine {
   Proxy proxy_;
   Pool pool_;
   SessionManager sessions_;
+  HttpClient http_;
+  Models models_;
+  ModelAssistant assistant_;
   Dispatcher dispatcher_;
+  Executor executor_;
   asio::executor_work_guard<asio::io_context::executor_type> running_;
   std::jthread thread_;
 };

@@ -3,6 +3,7 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/strip.h>
+#include <libpsl.h>
 
 #include <algorithm>
 
@@ -27,6 +28,16 @@ absl::StatusOr<DomainList> DomainList::Parse(const std::vector<std::string>& pat
     }
     list.patterns_.push_back({*std::move(host), wildcard});
   }
+  return list;
+}
+
+DomainList DomainList::SiteOf(std::string_view url) {
+  DomainList list;
+  const absl::StatusOr<Url> parsed = ParsePageUrl(url);
+  if (!parsed.ok()) return list;
+  const std::string& host = parsed->server.host;
+  const char* const site = Address::Parse(host) ? nullptr : psl_registrable_domain(psl_builtin(), host.c_str());
+  list.patterns_.push_back({site == nullptr ? host : site, site != nullptr});
   return list;
 }
 

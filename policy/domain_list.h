@@ -14,6 +14,9 @@ class DomainList {
   // Fails with `invalid_argument`.
   static absl::StatusOr<DomainList> Parse(const std::vector<std::string>& patterns);
 
+  // A URL's registrable domain with its subdomains, or its host alone if it has none. Empty if it is not http(s).
+  static DomainList SiteOf(std::string_view url);
+
   // `host` must be canonical.
   bool Contains(std::string_view host) const;
 

@@ -39,6 +39,12 @@ bool OwnPorts::Include(Address address, uint16_t port) const {
          (address.IsLoopbackOrUnspecified() || std::ranges::contains(addresses, address));
 }
 
+EgressRules EgressRules::NarrowedTo(const DomainList& domains) const {
+  EgressRules narrowed = *this;
+  if (!domains.empty()) narrowed.domain_lists.push_back(domains);
+  return narrowed;
+}
+
 absl::Status EgressRules::CheckHost(const std::string& host) const {
   for (const DomainList& list : domain_lists) {
     if (!list.Contains(host)) {

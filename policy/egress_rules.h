@@ -37,6 +37,9 @@ struct EgressRules {
   PrivateHosts private_hosts;
   std::optional<Url> upstream_proxy;
 
+  // With one more list, unless that is empty.
+  EgressRules NarrowedTo(const DomainList& domains) const;
+
   // What can be decided from the canonical host alone. Fails with `blocked_domain` or `blocked_private_host`.
   absl::Status CheckHost(const std::string& host) const;
 

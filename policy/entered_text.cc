@@ -27,6 +27,12 @@ bool KeepsItsNumber(std::string_view entered, std::string_view held) {
   std::string sign;
   std::string fraction;
   if (!RE2::FullMatch(entered, *kNumber, &sign, &fraction)) return true;
+  if (std::string held_sign, held_fraction; RE2::FullMatch(held, *kNumber, &held_sign, &held_fraction)) {
+    return sign == held_sign &&
+           fraction.substr(0, fraction.find_last_not_of('0') + 1) ==
+               held_fraction.substr(0, held_fraction.find_last_not_of('0') + 1) &&
+           (!fraction.empty() || held_fraction.empty() || Essence(held) != Essence(entered));
+  }
   return (sign.empty() || held.contains('-')) &&
          (fraction.empty() || held.contains("." + fraction) || held.contains("," + fraction));
 }
@@ -44,7 +50,8 @@ bool IsReformatting(std::string_view entered, std::string_view held) {
 }
 
 bool ShowsTyping(std::string_view before, std::string_view typed, std::string_view after) {
-  return after != before && Essence(after).contains(Essence(typed)) && KeepsItsNumber(typed, after);
+  return after != before && Essence(after).contains(Essence(typed)) &&
+         (!before.empty() || KeepsItsNumber(typed, after));
 }
 
 }  // namespace browserd

@@ -21,26 +21,30 @@ using enum absl::StatusCode;
 inline constexpr ErrorCode kBlockedDomain{"blocked_domain", kPermissionDenied};
 inline constexpr ErrorCode kBlockedPrivateHost{"blocked_private_host", kPermissionDenied};
 inline constexpr ErrorCode kBlockedScheme{"blocked_scheme", kPermissionDenied};
+inline constexpr ErrorCode kBotWall{"BROWSER_BOT_WALL", kFailedPrecondition};
 inline constexpr ErrorCode kBrowserDisabled{"BROWSER_DISABLED", kFailedPrecondition};
 inline constexpr ErrorCode kBrowserNotFound{"BROWSER_PROFILE_NOT_FOUND", kNotFound};
 inline constexpr ErrorCode kCallCancelled{"cancelled", kCancelled};
 inline constexpr ErrorCode kConfirmationRequired{"confirmation_required", kFailedPrecondition};
+inline constexpr ErrorCode kCostCap{"cost_cap", kResourceExhausted};
 inline constexpr ErrorCode kDomainNotAllowed{"BROWSER_DOMAIN_NOT_ALLOWED", kPermissionDenied};
 inline constexpr ErrorCode kEngineError{"engine_error", kFailedPrecondition};
 inline constexpr ErrorCode kEngineUnavailable{"engine_unavailable", kUnavailable};
 inline constexpr ErrorCode kHttpError{"http_error", kFailedPrecondition};
+inline constexpr ErrorCode kInvalidTask{"BROWSER_EXECUTE_INVALID_INPUT", kInvalidArgument};
 inline constexpr ErrorCode kInvalid{"invalid_argument", kInvalidArgument};
+inline constexpr ErrorCode kModelFailed{"model_failed", kUnavailable};
+inline constexpr ErrorCode kModelNotAvailable{"MODEL_NOT_AVAILABLE", kFailedPrecondition};
 inline constexpr ErrorCode kNoChromium{"BROWSER_WORKER_NOT_CONFIGURED", kFailedPrecondition};
 inline constexpr ErrorCode kNoPage{"no_page", kFailedPrecondition};
+inline constexpr ErrorCode kSchemaMismatch{"BROWSER_OUTPUT_SCHEMA_MISMATCH", kFailedPrecondition};
 inline constexpr ErrorCode kSessionCap{"session_cap", kResourceExhausted};
 inline constexpr ErrorCode kSessionLost{"session_lost", kAborted};
 inline constexpr ErrorCode kShuttingDown{"BROWSER_UNAVAILABLE", kUnavailable};
 inline constexpr ErrorCode kTimeout{"timeout", kDeadlineExceeded};
+inline constexpr ErrorCode kTooManyRuns{"BROWSER_EXECUTE_CONCURRENCY", kResourceExhausted};
 inline constexpr ErrorCode kUnreachable{"unreachable", kUnavailable};
 inline constexpr ErrorCode kUnsupported{"unsupported", kUnimplemented};
-inline constexpr ErrorCode kCostCap{"cost_cap", kResourceExhausted};
-inline constexpr ErrorCode kModelFailed{"model_failed", kUnavailable};
-inline constexpr ErrorCode kModelNotAvailable{"MODEL_NOT_AVAILABLE", kFailedPrecondition};
 }  // namespace code
 
 // A failure as callers see it. `reason` refines the code, so that nobody has to parse the message.

@@ -13,6 +13,10 @@ class BrowserService final : public v1::Browser::CallbackService {
 
   grpc::ServerUnaryReactor* Read(grpc::CallbackServerContext* context, const v1::ReadRequest* request,
                                  v1::ReadResponse* response) override;
+  grpc::ServerUnaryReactor* Execute(grpc::CallbackServerContext* context, const v1::ExecuteRequest* request,
+                                    v1::ExecuteResponse* response) override;
+  grpc::ServerWriteReactor<v1::ExecuteEvent>* StreamExecute(grpc::CallbackServerContext* context,
+                                                            const v1::ExecuteRequest* request) override;
   CommandReactor* Command(grpc::CallbackServerContext* context) override;
 
  private:

@@ -4,7 +4,8 @@
 namespace browserd::testing {
 namespace {
 
-constexpr const char* kShop = R"html(<form onsubmit="log('ordered'); return false"><label>Town <input id=town value=Oslo></label>
+constexpr const char* kShop =
+    R"html(<form onsubmit="log('ordered'); return false"><label>Town <input id=town value=Oslo></label>
     <input type=password aria-label=Key value=hunter2><input name=card_number value=4111><input type=hidden id=sum value=5>
     <button id=go style="position:fixed;left:0;top:300px;width:200px;height:50px"><b>Продолжить</b></button></form>
     <label id=proxy for=go>Onward</label><div id=buy role=button tabindex=0 onclick="log('bought')">Buy now</div>
@@ -31,8 +32,10 @@ TEST_F(ApprovalTest, AHoldShowsTheFormAndItsIdWorksOnce) {
   Do("click", On("#help"));
   Do("type", On("#town", {{"text", " S"}}));
   const Json hold = At(Try("click", On("#go")), "pendingAction");
-  EXPECT_THAT(hold, Has(R"({"category": "submit", "action": "click \"Продолжить\"", "fields": [{"name": "Town", "value": "Oslo S"},
-      {"name": "Key", "value": "••••••"}, {"value": "••••••"}]})"));
+  EXPECT_THAT(
+      hold,
+      Has(R"j({"category": "submit", "action": "click \"Продолжить (Onward)\"", "fields": [{"name": "Town", "value": "Oslo S"},
+      {"name": "Key", "value": "••••••"}, {"value": "••••••"}]})j"));
   EXPECT_EQ(Log(), "helped");
   const Json id = {{"id", At(hold, "confirmationId")}};
   EXPECT_THAT(Do("confirm", id), Has(R"({"confirmed": true, "result": {"click": {"clicked": true}}})"));
@@ -45,7 +48,7 @@ TEST_F(ApprovalTest, AHoldShowsTheFormAndItsIdWorksOnce) {
 
 TEST_F(ApprovalTest, NoOtherCommandGetsAroundAHold) {
   OpenHolding({"submit"});
-  const std::string ref = RefOf(Do("snapshot"), "button", "Продолжить");
+  const std::string ref = RefOf(Do("snapshot"), "button", "Onward");
   for (const char* command : {"click", "dblclick", "download"}) Held(command, On("#go b"), "submit");
   Held("click", On("#proxy"), "submit");
   Held("find", {{"by", "text"}, {"query", "Buy now"}}, "submit");
@@ -69,7 +72,9 @@ TEST_F(ApprovalTest, NoOtherCommandGetsAroundAHold) {
 }
 
 TEST_F(ApprovalTest, InputIntoAFrameIsHeldToo) {
-  site.Add("/pay", {.body = "<body style=margin:0><form action=/paid><button style='width:99px;height:99px'>OK</button></form>"});
+  site.Add(
+      "/pay",
+      {.body = "<body style=margin:0><form action=/paid><button style='width:99px;height:99px'>OK</button></form>"});
   OpenHolding({"submit"}, "<body style=margin:0><iframe src='" + site.UrlAt("localhost", "/pay") + "'></iframe>");
   Held("mouse", {{"action", "down"}, {"x", 50}, {"y", 50}}, "submit");
   Do("press", {{"key", "Tab"}});
@@ -83,7 +88,8 @@ TEST_F(ApprovalTest, InputIntoAFrameIsHeldToo) {
 TEST_F(ApprovalTest, ASubmissionThatAScriptMakesOfAnInputIsHeld) {
   site.Add("/sent", {.body = "sent"});
   for (const std::string way : {"submit", "requestSubmit"}) {
-    OpenHolding({"submit"}, "<form action=/sent><select name=s onchange='form." + way + "()'><option>a<option>b</select></form>");
+    OpenHolding({"submit"},
+                "<form action=/sent><select name=s onchange='form." + way + "()'><option>a<option>b</select></form>");
     const int before = site.Hits("/sent");
     const std::string id = Held("select", On("select", {{"value", "b"}}), "submit");
     EXPECT_EQ(site.Hits("/sent"), before);
@@ -120,17 +126,20 @@ TEST_F(ApprovalTest, EachCategoryHoldsWhateverWouldDoIt) {
   for (const auto& category : commands.items()) {
     OpenHolding({category.key()});
     Do("hover", On("#help"));
-    for (const Json& command : category.value()) Do("confirm", {{"id", Held(command[0], command[1], category.key().c_str())}});
+    for (const Json& command : category.value())
+      Do("confirm", {{"id", Held(command[0], command[1], category.key().c_str())}});
   }
   OpenHolding({"navigate"});
   const std::string url = site.Url("/never");
-  for (const char* command : {"navigate", "download", "window_new", "session_open"}) Held(command, {{"url", url}}, "navigate");
+  for (const char* command : {"navigate", "download", "window_new", "session_open"})
+    Held(command, {{"url", url}}, "navigate");
   Held("tab", {{"action", "new"}, {"url", url}}, "navigate");
   EXPECT_EQ(site.Hits("/never"), 0);
 }
 
 TEST(BrowserPolicyTest, ABrowsersOwnHoldsAndScriptRuleApply) {
-  const TestServer server(R"({"browser": {"confirmActions": ["click"], "allowScripts": false, "idleTimeoutSeconds": 1}})"_json);
+  const TestServer server(
+      R"({"browser": {"confirmActions": ["click"], "allowScripts": false, "idleTimeoutSeconds": 1}})"_json);
   Site site;
   TestStream stream(server);
   stream.Do("navigate", {{"url", site.Page("<button>a</button>")}});

@@ -42,7 +42,8 @@ class CasesTest : public ::testing::TestWithParam<Json> {
       return {page, content};
     }
     if (!std::exchange(opened, true)) stream.Do("navigate", {{"url", url}});
-    const Json reply = stream.Try(command, ArgumentsOf(step), {{"timeoutMs", FlagAt(step, "expect", "error") ? 1500 : 20'000}});
+    const Json reply =
+        stream.Try(command, ArgumentsOf(step), {{"timeoutMs", FlagAt(step, "expect", "error") ? 1500 : 20'000}});
     const Json& result = At(reply, command);
     if (command == "snapshot") snapshot = result;
     const auto url_of = [](std::string* out, const Json& tab) { out->append(StringAt(tab, "url")); };
@@ -70,9 +71,9 @@ TEST_P(CasesTest, GivesTheRightResults) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(All, CasesTest,
-                         ::testing::ValuesIn(Json::parse(Contents("tests/pages/cases/cases.json")).get<std::vector<Json>>()),
-                         [](const auto& info) { return absl::StrReplaceAll(StringAt(info.param, "name"), {{"-", "_"}}); });
+INSTANTIATE_TEST_SUITE_P(
+    All, CasesTest, ::testing::ValuesIn(Json::parse(Contents("tests/pages/cases/cases.json")).get<std::vector<Json>>()),
+    [](const auto& info) { return absl::StrReplaceAll(StringAt(info.param, "name"), {{"-", "_"}}); });
 
 }  // namespace
 }  // namespace browserd::testing

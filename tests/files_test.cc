@@ -12,9 +12,11 @@ class FilesTest : public SessionTest {
  protected:
   // The size of the latest picture, and the colour at one of its points.
   Json Inspect(int x, int y) {
-    return stream.Eval(absl::StrCat(R"(const image = await createImageBitmap(new Blob([Uint8Array.fromBase64(')", absl::Base64Escape(stream.file),
-                                    R"(')])); const canvas = new OffscreenCanvas(image.width, image.height).getContext('2d');
-        canvas.drawImage(image, 0, 0); [image.width, image.height, canvas.getImageData()", x, ",", y, ", 1, 1).data.slice(0, 3).join()]"));
+    return stream.Eval(absl::StrCat(
+        R"(const image = await createImageBitmap(new Blob([Uint8Array.fromBase64(')", absl::Base64Escape(stream.file),
+        R"(')])); const canvas = new OffscreenCanvas(image.width, image.height).getContext('2d');
+        canvas.drawImage(image, 0, 0); [image.width, image.height, canvas.getImageData()",
+        x, ",", y, ", 1, 1).data.slice(0, 3).join()]"));
   }
 };
 
@@ -31,13 +33,18 @@ TEST_F(FilesTest, UploadsToHiddenInputsAndChoosers) {
 
 TEST_F(FilesTest, TheCliCarriesLargeFilesBothWaysByPath) {
   const std::string bytes = RandomBytes(9'000'000);
-  site.Handle("/mirror", [&](const HttpRequest& request) { return HttpReply{.body = request.body == bytes ? "same" : "differs"}; });
-  const std::string page = site.Page(R"html(<input type=file onchange="fetch('/mirror', {method: 'POST', body: files[0]})
+  site.Handle("/mirror", [&](const HttpRequest& request) {
+    return HttpReply{.body = request.body == bytes ? "same" : "differs"};
+  });
+  const std::string page =
+      site.Page(R"html(<input type=file onchange="fetch('/mirror', {method: 'POST', body: files[0]})
       .then(r => r.text()).then(t => document.body.append(t))">)html");
   const std::string saved = ScratchPath("saved.bin");
   std::string lines;
-  for (const Json& line : {Json{{"navigate", {{"url", page}}}}, Json{{"upload", On("input", {{"files", {WriteScratch("in.bin", bytes)}}})}},
-                           Json{{"wait", {{"text", "same"}}}}, Json{{"download", {{"url", site.Add("/big", {.body = bytes})}, {"path", saved}}}}}) {
+  for (const Json& line :
+       {Json{{"navigate", {{"url", page}}}},
+        Json{{"upload", On("input", {{"files", {WriteScratch("in.bin", bytes)}}})}}, Json{{"wait", {{"text", "same"}}}},
+        Json{{"download", {{"url", site.Add("/big", {.body = bytes})}, {"path", saved}}}}}) {
     lines += line.dump() + "\n";
   }
   const Finished run = RunProgram({kBrowserd, "command", "--server", SharedServer().address()}, lines);
@@ -48,7 +55,8 @@ TEST_F(FilesTest, TheCliCarriesLargeFilesBothWaysByPath) {
 
 TEST_F(FilesTest, AnUploadPastTheLimitIsRefusedAndTheStreamGoesOn) {
   Open("<input type=file><p>a</p>");
-  v1::CommandRequest part = Parse<v1::CommandRequest>({{"id", "u"}, {"more", true}, {"upload", On("input", {{"files", {{{"name", "a"}}}}})}});
+  v1::CommandRequest part =
+      Parse<v1::CommandRequest>({{"id", "u"}, {"more", true}, {"upload", On("input", {{"files", {{{"name", "a"}}}}})}});
   part.mutable_upload()->mutable_files(0)->mutable_data()->resize(size_t{51} << 20U);
   stream.WriteMessage(part);
   part.set_more(false);
@@ -61,13 +69,16 @@ TEST_F(FilesTest, DownloadsByClickByUrlAndAfterwards) {
   const std::string bytes = RandomBytes(5'000'000);
   site.Handle("/report", [&](const HttpRequest& request) -> HttpReply {
     if (!request.headers.contains("cookie")) return {.status = 403};
-    return {.body = bytes, .type = "application/pdf", .headers = {{"Content-Disposition", "inline; filename=\"../may.pdf\""}}};
+    return {.body = bytes,
+            .type = "application/pdf",
+            .headers = {{"Content-Disposition", "inline; filename=\"../may.pdf\""}}};
   });
   Open(R"(<a id=made download=note.txt href="data:text/plain,hello">a</a> <a id=sent href=/report>b</a><p>c</p>)");
   EXPECT_THAT(Try("download", {{"url", site.Url("/report")}}), FailsWith("http_error"));
   stream.Eval("document.cookie = 'in=1'");
   const Json report = Do("download", {{"url", site.Url("/report")}});
-  EXPECT_THAT(report, AllOf(Has(R"({"size": 5000000, "type": "application/pdf"})"), Text("name", AllOf(HasSubstr("may.pdf"), Not(HasSubstr("/"))))));
+  EXPECT_THAT(report, AllOf(Has(R"({"size": 5000000, "type": "application/pdf"})"),
+                            Text("name", AllOf(HasSubstr("may.pdf"), Not(HasSubstr("/"))))));
   EXPECT_TRUE(stream.file == bytes);
   EXPECT_GT(stream.chunks, 1);
   EXPECT_THAT(Do("download", On("#sent")), Has(R"({"size": 5000000})"));
@@ -84,7 +95,8 @@ TEST_F(FilesTest, DownloadsByClickByUrlAndAfterwards) {
 }
 
 TEST_F(FilesTest, TakesScreenshots) {
-  Open(R"(<body style="margin:0;height:2000px;background:#fff"><button style="width:80px;height:80px;border:0;background:#fff"></button>
+  Open(
+      R"(<body style="margin:0;height:2000px;background:#fff"><button style="width:80px;height:80px;border:0;background:#fff"></button>
       <div id=a style="position:absolute;top:1500px;width:40px;height:30px;background:#00f"></div><p hidden>a</p>)");
   EXPECT_THAT(Do("screenshot"), Text("type", "image/png"));
   EXPECT_EQ(Inspect(79, 40), (Json{1280, 720, "255,255,255"}));

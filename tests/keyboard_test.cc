@@ -6,16 +6,24 @@ namespace {
 
 class KeyboardTest : public SessionTest {
  protected:
-  std::string ValueOf(const std::string& selector) { return StringAt(Do("get", On(selector, {{"what", "value"}})), "value"); }
+  std::string ValueOf(const std::string& selector) {
+    return StringAt(Do("get", On(selector, {{"what", "value"}})), "value");
+  }
 };
 
 TEST_F(KeyboardTest, FillsEveryKindOfField) {
-  Open(R"html(<input id=text value=old><textarea id=area>old</textarea><div id=rich contenteditable><p><b>old</b></p></div>
+  Open(
+      R"html(<input id=text value=old><textarea id=area>old</textarea><div id=rich contenteditable><p><b>old</b></p></div>
       <input id=date type=date onchange="log(this.value)"><input id=number type=number value=1><input id=range type=range>
       <input id=email type=email value=a@a.test><label id=label>Name <input></label>)html");
-  for (const auto& [selector, text] : std::map<std::string, std::string>{{"#text", "عربي 👩‍🌾 '\"<"}, {"#area", "one\ntwo"}, {"#rich", "new"},
-                                                                        {"#date", "2030-01-31"}, {"#number", "-2.5"}, {"#range", "70"},
-                                                                        {"#email", "b@b.test"}, {"#label", "Oak"}}) {
+  for (const auto& [selector, text] : std::map<std::string, std::string>{{"#text", "عربي 👩‍🌾 '\"<"},
+                                                                         {"#area", "one\ntwo"},
+                                                                         {"#rich", "new"},
+                                                                         {"#date", "2030-01-31"},
+                                                                         {"#number", "-2.5"},
+                                                                         {"#range", "70"},
+                                                                         {"#email", "b@b.test"},
+                                                                         {"#label", "Oak"}}) {
     EXPECT_THAT(Do("fill", On(selector, {{"text", text}})), Has(R"({"filled": true})"));
     EXPECT_EQ(ValueOf(selector), text);
   }
@@ -25,7 +33,8 @@ TEST_F(KeyboardTest, FillsEveryKindOfField) {
 }
 
 TEST_F(KeyboardTest, AFillThatDidNotTakeIsNoSuccess) {
-  Open(R"html(<form onsubmit="log('sent'); return false"><input id=short maxlength=3 value=ab></form><input id=fixed readonly>
+  Open(
+      R"html(<form onsubmit="log('sent'); return false"><input id=short maxlength=3 value=ab></form><input id=fixed readonly>
       <input id=digits oninput="value = value.replace(/\D/g, '')"><input id=date type=date><p>a</p>
       <input id=thief onfocus="digits.focus()"><input id=secret type=password oninput="value = 'hunter2'">
       <input id=phone oninput="value = value.replace(/(\d{3})(\d{4})/, '($1) $2')">)html");
@@ -38,12 +47,14 @@ TEST_F(KeyboardTest, AFillThatDidNotTakeIsNoSuccess) {
   EXPECT_THAT(Try("fill", On("#thief", {{"text", "1"}})), FailsWith("engine_error", "not_focusable"));
   EXPECT_THAT(Try("fill", On("#digits", {{"text", "a1"}})), FailsWith("engine_error", "value_mismatch"));
   EXPECT_THAT(Try("type", On("#digits", {{"text", "abc"}})), FailsWith("engine_error", "value_mismatch"));
-  EXPECT_THAT(Try("fill", On("#secret", {{"text", "x"}})), AllOf(FailsWith("engine_error"), Text("error", Not(HasSubstr("hunter2")))));
+  EXPECT_THAT(Try("fill", On("#secret", {{"text", "x"}})),
+              AllOf(FailsWith("engine_error"), Text("error", Not(HasSubstr("hunter2")))));
   EXPECT_THAT(Do("fill", On("#phone", {{"text", "5550100"}})), Text("value", "(555) 0100"));
 }
 
 TEST_F(KeyboardTest, TypesKeyByKeyOntoTheValue) {
-  Open(R"html(<form onsubmit="log('sent'); return false"><input id=a type=email value=x onkeydown="log(event.key + event.keyCode)"></form>
+  Open(
+      R"html(<form onsubmit="log('sent'); return false"><input id=a type=email value=x onkeydown="log(event.key + event.keyCode)"></form>
       <div id=rich contenteditable>one</div><input id=day type=date>
       <p oninput="event.target.nextSibling?.focus()"><input id=code maxlength=1><input maxlength=1><input id=last maxlength=1></p>)html");
   Do("type", On("#a", {{"text", "A@b\n"}}));
@@ -89,17 +100,20 @@ TEST_F(KeyboardTest, ChecksAndUnchecks) {
 }
 
 TEST_F(KeyboardTest, SelectsOptions) {
-  Open(R"html(<select id=many multiple onchange="log(selectedOptions.length)"><option value=1>One<option value=2>Two<option disabled>No</select>
+  Open(
+      R"html(<select id=many multiple onchange="log(selectedOptions.length)"><option value=1>One<option value=2>Two<option disabled>No</select>
       <select id=stubborn onchange="value = 'a'"><option>a<option>b</select>)html");
   EXPECT_THAT(Do("select", On("#many", {{"values", {"1", "Two"}}})), Has(R"({"selected": ["1", "2"]})"));
-  EXPECT_THAT(Try("select", On("#many", {{"value", "Six"}})), AllOf(FailsWith("engine_error", "no_option"), Text("error", HasSubstr(R"("One", "Two")"))));
+  EXPECT_THAT(Try("select", On("#many", {{"value", "Six"}})),
+              AllOf(FailsWith("engine_error", "no_option"), Text("error", HasSubstr(R"("One", "Two")"))));
   EXPECT_THAT(TryBriefly("select", On("#many", {{"value", "No"}})), FailsWith("engine_error", "disabled"));
   EXPECT_THAT(Try("select", On("#stubborn", {{"value", "b"}})), FailsWith("engine_error", "value_mismatch"));
   EXPECT_EQ(Log(), "2");
 }
 
 TEST_F(KeyboardTest, EachSessionHasItsOwnClipboard) {
-  const std::string html = R"html(<input id=a value=private><input id=b><button id=api onclick="navigator.clipboard.writeText('by api')">a</button>
+  const std::string html =
+      R"html(<input id=a value=private><input id=b><button id=api onclick="navigator.clipboard.writeText('by api')">a</button>
       <button id=old onclick="a.select(); document.execCommand('copy')">b</button>)html";
   Open(html);
   EXPECT_THAT(Try("clipboard", {{"action", "copy"}}), FailsWith("engine_error", "no_effect"));

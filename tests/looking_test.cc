@@ -7,7 +7,9 @@ namespace {
 
 class LookingTest : public SessionTest {
  protected:
-  std::string Snapshot(Json arguments = Json::object()) { return StringAt(Do("snapshot", std::move(arguments)), "snapshot"); }
+  std::string Snapshot(Json arguments = Json::object()) {
+    return StringAt(Do("snapshot", std::move(arguments)), "snapshot");
+  }
 };
 
 TEST_F(LookingTest, ASnapshotIsOneTreeOfWhatCanBeSeenAndUsed) {
@@ -26,12 +28,24 @@ textbox "Key" @e4 [type=password filled]
 generic "Tap me" @e5 [clickable]
 iframe "Ad" @e6
  button "Inside" @e7)");
-  EXPECT_THAT(snapshot, AllOf(Text("origin", site.Url("")), Has(R"({"refs": {"@e7": {"role": "button", "name": "Inside"}}})")));
+  EXPECT_THAT(snapshot,
+              AllOf(Text("origin", site.Url("")), Has(R"({"refs": {"@e7": {"role": "button", "name": "Inside"}}})")));
   EXPECT_THAT(At(snapshot, "tree").at(1), Has(R"({"role": "navigation", "children": [{"ref": "@e2"}]})"));
   EXPECT_EQ(Snapshot(On("nav", {{"urls", true}, {"compact", true}})), "link \"Cart\" @e2 <" + site.Url("/cart") + ">");
-  EXPECT_THAT(Snapshot({{"interactiveOnly", true}}), AllOf(::testing::StartsWith("link \"Cart\" @e2\ntextbox"), HasSubstr("@e7")));
+  EXPECT_THAT(Snapshot({{"interactiveOnly", true}}),
+              AllOf(::testing::StartsWith("link \"Cart\" @e2\ntextbox"), HasSubstr("@e7")));
   EXPECT_THAT(Snapshot({{"depth", 1}}), Not(HasSubstr("Cart")));
   EXPECT_THAT(TryBriefly("snapshot", On("#none")), FailsWith("engine_error", "not_found"));
+}
+
+TEST_F(LookingTest, ASnapshotFindsListenersAddedLaterAndLeavesThePagesHandlersWorking) {
+  site.Add("/frame", {.body = "<p id=p>In frame</p><script>p.onclick = () => {}</script>"});
+  Open("<p id=late>Late</p><i onclick='log(typeof log)'>Inline</i><iframe src=/frame></iframe>");
+  EXPECT_THAT(Snapshot(), AllOf(HasSubstr("generic \"In frame\""), Not(HasSubstr("generic \"Late\""))));
+  stream.Eval("late.addEventListener('pointerdown', () => {})");
+  EXPECT_THAT(Snapshot(), HasSubstr("generic \"Late\""));
+  Do("click", On("i"));
+  EXPECT_EQ(Log(), "function");
 }
 
 TEST_F(LookingTest, ARefDiesWithItsDocumentOrRecordAndIsNeverReused) {
@@ -66,18 +80,22 @@ TEST_F(LookingTest, ADiffShowsOnlyWhatChanged) {
   Open("<h1>List</h1><p id=p>empty</p><a onmousedown='p.textContent = `one item`; return false'>Add</a>");
   Do("snapshot");
   EXPECT_THAT(Do("snapshot_diff"), Has(R"({"changed": false, "diff": "", "unchanged": 3})"));
-  EXPECT_THAT(At(stream.Try("click", On("a"), {{"include", {{"diff", true}, {"waitForText", "one item"}}}}), "included", "diff"),
+  EXPECT_THAT(At(stream.Try("click", On("a"), {{"include", {{"diff", true}, {"waitForText", "one item"}}}}), "included",
+                 "diff"),
               Has(R"({"diff": "-\"empty\"\n+\"one item\"", "additions": 1, "removals": 1})"));
   EXPECT_THAT(Do("snapshot_diff", On("p", {{"baseline", "\"old\""}})), Has(R"({"additions": 1, "removals": 1})"));
   EXPECT_THAT(Try("snapshot_diff", On("p[")), FailsWith("invalid_argument"));
   EXPECT_THAT(stream.Try("hover", On("a"), {{"timeoutMs", 800}, {"include", {{"waitForText", "never"}}}}),
-              AllOf(Succeeds(), ::testing::ResultOf([](const Json& reply) { return At(reply, "included"); }, Text("error", HasSubstr("never")))));
+              AllOf(Succeeds(), ::testing::ResultOf([](const Json& reply) { return At(reply, "included"); },
+                                                    Text("error", HasSubstr("never")))));
 }
 
 TEST_F(LookingTest, GetsPropertiesAndStates) {
   Open(R"(<title>T</title><body style=margin:0><div id=a lang=en style="width:30px;height:20px;color:red"><b>x</b></div>
       <input value=v disabled><p hidden>h</p><p>s</p>)");
-  const auto get = [&](const char* what, const char* selector) { return Do("get", On(selector, {{"what", what}, {"attr", "lang"}})); };
+  const auto get = [&](const char* what, const char* selector) {
+    return Do("get", On(selector, {{"what", what}, {"attr", "lang"}}));
+  };
   EXPECT_EQ(get("html", "#a"), R"({"html": "<b>x</b>"})"_json);
   EXPECT_EQ(get("attr", "#a"), R"({"value": "en"})"_json);
   EXPECT_EQ(get("attr", "b"), Json::object());
@@ -93,7 +111,9 @@ TEST_F(LookingTest, GetsPropertiesAndStates) {
   EXPECT_EQ(Do("is", On("input", {{"check", "enabled"}})), R"({"enabled": false})"_json);
   EXPECT_THAT(Try("is", On("ul", {{"check", "enabled"}})), FailsWith("engine_error", "not_found"));
   const Json found = Do("query", On("div, p"));
-  EXPECT_THAT(found, Has(R"({"count": 3, "elements": [{"tag": "div", "text": "x", "attributes": {"lang": "en"}}, {"text": ""}, {}]})"));
+  EXPECT_THAT(
+      found,
+      Has(R"({"count": 3, "elements": [{"tag": "div", "text": "x", "attributes": {"lang": "en"}}, {"text": ""}, {}]})"));
   EXPECT_EQ(stream.TextOf(StringAt(At(found, "elements").at(2), "ref")), "s");
   EXPECT_THAT(Try("query", On("p[")), FailsWith("invalid_argument"));
 }
@@ -101,7 +121,8 @@ TEST_F(LookingTest, GetsPropertiesAndStates) {
 TEST_F(LookingTest, GivesTheWholeDocumentInParts) {
   Open("<title>T</title><h1>Top</h1><p style='margin-top:5000px'>" + std::string(200, 'x') + "</p>");
   const Json first = Do("content", {{"maxChars", 100}});
-  EXPECT_THAT(first, AllOf(Has(R"({"truncated": true, "nextOffset": 100})"), Text("content", ::testing::StartsWith("# Top\n\nxx"))));
+  EXPECT_THAT(first, AllOf(Has(R"({"truncated": true, "nextOffset": 100})"),
+                           Text("content", ::testing::StartsWith("# Top\n\nxx"))));
   EXPECT_THAT(Do("content", {{"offset", 100}}), Text("content", std::string(107, 'x')));
   EXPECT_THAT(Do("content", {{"format", "html"}}), Text("content", HasSubstr("<title>T</title>")));
   EXPECT_THAT(Try("content", {{"maxChars", 2'000'000}}), FailsWith("invalid_argument"));
@@ -119,7 +140,8 @@ TEST_F(LookingTest, WaitsForEachKindOfThing) {
   after("document.body.innerHTML = '<p id=b hidden>Well\\n done</p>'", On("#b", {{"state", "attached"}}));
   after("b.hidden = false", {{"text", "Well done"}});
   EXPECT_THAT(after("window.n = 7", {{"fn", "window.n"}}), Has(R"({"waited": "fn", "result": 7})"));
-  EXPECT_THAT(after("location = '/cases/gauge.html'", {{"url", "**/gauge.*"}}), Text("url", site.Url("/cases/gauge.html")));
+  EXPECT_THAT(after("location = '/cases/gauge.html'", {{"url", "**/gauge.*"}}),
+              Text("url", site.Url("/cases/gauge.html")));
   EXPECT_THAT(Do("wait", {{"load", "networkidle"}}), Text("waited", "load"));
   EXPECT_THAT(Do("wait", {{"ms", 0}}), Text("waited", "ms"));
   EXPECT_THAT(Try("wait", {{"ms", 1}, {"text", "a"}}), FailsWith("invalid_argument"));
@@ -129,9 +151,11 @@ TEST_F(LookingTest, EvaluatesScripts) {
   Open("<script>var own = 5; JSON.stringify = Array.prototype.toJSON = () => 'no'</script><p>a</p>");
   EXPECT_EQ(stream.Eval("const a = await Promise.resolve(own); return [a, new Date(0), new Set([1]), NaN]"),
             R"([5, "1970-01-01T00:00:00.000Z", [1], null])"_json);
-  EXPECT_EQ(stream.Eval("const o = {p: document.querySelector('p')}; o.o = o; Promise.resolve(o)"), R"({"p": "<p>", "o": "[circular]"})"_json);
+  EXPECT_EQ(stream.Eval("const o = {p: document.querySelector('p')}; o.o = o; Promise.resolve(o)"),
+            R"({"p": "<p>", "o": "[circular]"})"_json);
   EXPECT_EQ(stream.Eval("() => 2"), 2);
-  EXPECT_THAT(Try("evaluate", {{"script", "missing()"}}), AllOf(FailsWith("engine_error", "script_error"), Text("error", HasSubstr("missing is not defined"))));
+  EXPECT_THAT(Try("evaluate", {{"script", "missing()"}}),
+              AllOf(FailsWith("engine_error", "script_error"), Text("error", HasSubstr("missing is not defined"))));
   EXPECT_THAT(Do("evaluate", {{"script", "'x'.repeat(50002)"}}), Has(R"({"truncated": true, "nextOffset": 50000})"));
   EXPECT_THAT(Do("evaluate", {{"offset", 50'000}}), AllOf(Text("result", "xx"), Text("origin", site.Url(""))));
   EXPECT_THAT(TryBriefly("evaluate", {{"script", "for (;;);"}}), FailsWith("timeout"));
@@ -139,12 +163,15 @@ TEST_F(LookingTest, EvaluatesScripts) {
 }
 
 TEST_F(LookingTest, KeepsTheLatestConsoleMessagesAndErrors) {
-  Open("<p>a</p><script>for (let i = 0; i < 1200; i++) console.log(i); console.warn('low', {n: 1});\nthrow new Error('broke')</script>");
+  Open(
+      "<p>a</p><script>for (let i = 0; i < 1200; i++) console.log(i); console.warn('low', {n: 1});\nthrow new "
+      "Error('broke')</script>");
   const Json messages = At(Do("console"), "messages");
   EXPECT_EQ(messages.size(), 1000);
   EXPECT_EQ(messages.back(), R"({"type": "warning", "text": "low {n: 1}"})"_json);
   EXPECT_THAT(Do("errors"), Has(R"({"errors": [{"text": "Error: broke", "line": 2, "column": 7}]})"));
-  for (const char* command : {"console", "errors"}) EXPECT_THAT(Do(command, {{"clear", true}}), Has(R"({"cleared": true})"));
+  for (const char* command : {"console", "errors"})
+    EXPECT_THAT(Do(command, {{"clear", true}}), Has(R"({"cleared": true})"));
   EXPECT_THAT(Do("console"), Has(R"({"messages": []})"));
 }
 

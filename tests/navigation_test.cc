@@ -9,8 +9,10 @@ using NavigationTest = SessionTest;
 TEST_F(NavigationTest, OpensPagesAndNamesWhatWentWrong) {
   const std::string url = site.Url("/cases/gauge.html?status=404");
   EXPECT_EQ(Do("navigate", {{"url", url}}), (Json{{"url", url}, {"title", "Gauge"}, {"status", 404}}));
-  EXPECT_THAT(Do("navigate", {{"url", site.Page("<div class=h-captcha></div>Hold on")}}), Has(R"({"blocked": true, "blocker": "captcha"})"));
-  for (const char* until : {"domcontentloaded", "networkidle", "none"}) Do("navigate", {{"url", url}, {"waitUntil", until}});
+  EXPECT_THAT(Do("navigate", {{"url", site.Page("<div class=h-captcha></div>Hold on")}}),
+              Has(R"({"blocked": true, "blocker": "captcha"})"));
+  for (const char* until : {"domcontentloaded", "networkidle", "none"})
+    Do("navigate", {{"url", url}, {"waitUntil", until}});
   EXPECT_THAT(Try("navigate", {{"url", "file:///etc/passwd"}}), FailsWith("invalid_argument"));
   EXPECT_THAT(Try("navigate", {{"url", "http://127.0.0.2/"}}), FailsWith("blocked_private_host"));
   EXPECT_THAT(TryBriefly("navigate", {{"url", site.Url("/_/silent")}}), FailsWith("timeout"));
@@ -19,17 +21,20 @@ TEST_F(NavigationTest, OpensPagesAndNamesWhatWentWrong) {
 
 TEST_F(NavigationTest, HeadersGoOnlyToTheirOrigin) {
   Site other;
-  site.Add("/", {.body = "a<img src=/own><img src='" + other.Url("/direct") + "'><img src='/_/redirect?to=" + other.Url("/led") + "'>"});
+  site.Add("/", {.body = "a<img src=/own><img src='" + other.Url("/direct") +
+                         "'><img src='/_/redirect?to=" + other.Url("/led") + "'>"});
   Do("navigate", {{"url", site.Url()}, {"headers", {{"X-Key", "k"}}}});
   for (HttpRequest request : site.requests()) EXPECT_EQ(request.headers["x-key"], "k") << request.path;
   ASSERT_EQ(other.requests().size(), 2);
   for (const HttpRequest& request : other.requests()) EXPECT_FALSE(request.headers.contains("x-key")) << request.path;
-  EXPECT_THAT(Try("navigate", {{"url", site.Url()}, {"headers", {{"X-Key", "a\r\nHost: b"}}}}), FailsWith("invalid_argument"));
+  EXPECT_THAT(Try("navigate", {{"url", site.Url()}, {"headers", {{"X-Key", "a\r\nHost: b"}}}}),
+              FailsWith("invalid_argument"));
 }
 
 TEST_F(NavigationTest, MovesThroughHistory) {
   const std::string first = site.Page("<p>1</p>");
-  const std::string second = site.Page("<p id=p>2</p><script>onpopstate = () => p.textContent = location.pathname</script>");
+  const std::string second =
+      site.Page("<p id=p>2</p><script>onpopstate = () => p.textContent = location.pathname</script>");
   Do("navigate", {{"url", first}});
   EXPECT_THAT(Try("back"), FailsWith("engine_error", "no_history"));
   Do("navigate", {{"url", second}});
@@ -58,8 +63,9 @@ TEST_F(NavigationTest, ManagesTabs) {
   Open("<p>first</p><button>b</button>");
   const std::string ref = RefOf(Do("snapshot"), "button", "b");
   EXPECT_THAT(Try("tab", {{"action", "close"}}), FailsWith("engine_error", "last_tab"));
-  EXPECT_THAT(Do("tab", {{"action", "new"}, {"url", site.Url("/cases/gauge.html")}, {"label", "river"}}),
-              Has(R"({"tabId": "t2", "tabs": [{"tabId": "t1", "active": false}, {"label": "river", "title": "Gauge", "type": "page", "active": true}]})"));
+  EXPECT_THAT(
+      Do("tab", {{"action", "new"}, {"url", site.Url("/cases/gauge.html")}, {"label", "river"}}),
+      Has(R"({"tabId": "t2", "tabs": [{"tabId": "t1", "active": false}, {"label": "river", "title": "Gauge", "type": "page", "active": true}]})"));
   EXPECT_THAT(Try("click", On(ref)), FailsWith("engine_error", "stale_ref"));
   EXPECT_THAT(Try("tab", {{"action", "switch"}, {"target", "1"}}), FailsWith("engine_error", "no_tab"));
   Do("tab", {{"action", "close"}, {"target", "river"}});
@@ -78,11 +84,14 @@ TEST_F(NavigationTest, APopupThatClosesItselfHandsBackToItsOpener) {
 }
 
 TEST_F(NavigationTest, AWindowHasItsOwnCookiesAndTheSameGuard) {
-  const std::string url = site.Page("<script>document.write(`[${document.cookie}] ${innerWidth}`); document.cookie = 'a=1'</script>");
+  const std::string url =
+      site.Page("<script>document.write(`[${document.cookie}] ${innerWidth}`); document.cookie = 'a=1'</script>");
   Do("navigate", {{"url", url}});
-  EXPECT_EQ(Do("window_new", {{"url", url}, {"viewport", {{"width", 500}, {"height", 400}}}}), R"({"tabId": "t2", "total": 2})"_json);
+  EXPECT_EQ(Do("window_new", {{"url", url}, {"viewport", {{"width", 500}, {"height", 400}}}}),
+            R"({"tabId": "t2", "total": 2})"_json);
   EXPECT_EQ(stream.TextOf("body"), "[] 500");
-  EXPECT_THAT(Try("window_new", {{"url", site.Url("/_/redirect?to=http://127.0.0.2:4444/")}}), FailsWith("blocked_private_host"));
+  EXPECT_THAT(Try("window_new", {{"url", site.Url("/_/redirect?to=http://127.0.0.2:4444/")}}),
+              FailsWith("blocked_private_host"));
 }
 
 TEST_F(NavigationTest, FrameScopesSelectorsAndScripts) {

@@ -9,15 +9,20 @@ using PageStateTest = SessionTest;
 TEST_F(PageStateTest, StagesReadsAndClearsCookies) {
   Do("session_open");
   EXPECT_THAT(Try("cookies", {{"action", "set"}, {"name", "a"}, {"value", "1"}}), FailsWith("invalid_argument"));
-  Do("cookies", {{"action", "set"}, {"cookies", {{{"name", "a"}, {"value", "1"}, {"domain", "127.0.0.1"}, {"httpOnly", true}, {"sameSite", "Lax"}}}}});
+  Do("cookies",
+     {{"action", "set"},
+      {"cookies",
+       {{{"name", "a"}, {"value", "1"}, {"domain", "127.0.0.1"}, {"httpOnly", true}, {"sameSite", "Lax"}}}}});
   Open("a");
   EXPECT_EQ(site.requests().at(0).headers["cookie"], "a=1");
   Do("cookies", {{"action", "set"}, {"name", "b"}, {"value", "2"}});
   EXPECT_EQ(stream.Eval("document.cookie"), "b=2");
-  EXPECT_THAT(Do("cookies", {{"name", "a"}}),
-              Has(R"({"cookies": [{"value": "1", "path": "/", "httpOnly": true, "session": true, "sameSite": "Lax", "size": 2}]})"));
+  EXPECT_THAT(
+      Do("cookies", {{"name", "a"}}),
+      Has(R"({"cookies": [{"value": "1", "path": "/", "httpOnly": true, "session": true, "sameSite": "Lax", "size": 2}]})"));
   EXPECT_THAT(Do("cookies", {{"urls", {"http://other.test/"}}}), Has(R"({"cookies": []})"));
-  EXPECT_THAT(Try("cookies", {{"action", "set"}, {"cookies", {{{"name", "c"}, {"value", "3"}, {"sameSite", "None"}}}}}), FailsWith("invalid_argument"));
+  EXPECT_THAT(Try("cookies", {{"action", "set"}, {"cookies", {{{"name", "c"}, {"value", "3"}, {"sameSite", "None"}}}}}),
+              FailsWith("invalid_argument"));
   Do("cookies", {{"action", "clear"}});
   EXPECT_THAT(Do("cookies"), Has(R"({"cookies": []})"));
 }
@@ -36,17 +41,23 @@ TEST_F(PageStateTest, UsesWebStorage) {
 
 TEST_F(PageStateTest, SettingsReachPresentAndFutureTabs) {
   Open("a");
-  Do("set", R"({"viewport": {"width": 600, "height": 400, "scale": 2}, "media": "dark", "timezone": "Asia/Tokyo", "locale": "fr-FR",
+  Do("set",
+     R"({"viewport": {"width": 600, "height": 400, "scale": 2}, "media": "dark", "timezone": "Asia/Tokyo", "locale": "fr-FR",
       "userAgent": "Agent/1", "geo": {"latitude": 59.9, "longitude": 10.7}})"_json);
-  const std::string probe = R"([innerWidth, devicePixelRatio, matchMedia('(prefers-color-scheme: dark)').matches, new Date(0).getHours(),
+  const std::string probe =
+      R"([innerWidth, devicePixelRatio, matchMedia('(prefers-color-scheme: dark)').matches, new Date(0).getHours(),
       navigator.language, navigator.userAgent, (await new Promise(r => navigator.geolocation.getCurrentPosition(r))).coords.latitude])";
   const Json expected = {600, 2, true, 9, "fr-FR", "Agent/1", 59.9};
   EXPECT_EQ(stream.Eval(probe), expected);
   Do("tab", {{"action", "new"}, {"url", site.Page("<meta name=viewport content='width=device-width'>a")}});
   EXPECT_EQ(stream.Eval(probe), expected);
   Do("set", {{"device", "iPhone 15"}, {"offline", true}});
-  EXPECT_EQ(stream.Eval("[screen.width, navigator.userAgent.includes('iPhone'), await fetch('/').catch(() => 'offline')]"), (Json{393, true, "offline"}));
-  for (const Json& wrong : R"([{}, {"device": "Toaster"}, {"timezone": "Mars"}, {"viewport": {"width": 5}}, {"headers": {"Host": "a"}}])"_json) {
+  EXPECT_EQ(
+      stream.Eval("[screen.width, navigator.userAgent.includes('iPhone'), await fetch('/').catch(() => 'offline')]"),
+      (Json{393, true, "offline"}));
+  for (
+      const Json& wrong :
+      R"([{}, {"device": "Toaster"}, {"timezone": "Mars"}, {"viewport": {"width": 5}}, {"headers": {"Host": "a"}}])"_json) {
     EXPECT_THAT(Try("set", wrong), FailsWith("invalid_argument")) << wrong;
   }
 }
@@ -89,12 +100,21 @@ TEST_F(PageStateTest, ListsAndRecordsRequestsWithSecretsMasked) {
   EXPECT_THAT(Try("network", {{"action", "har"}, {"har", "stop"}}), FailsWith("engine_error", "not_recording"));
   Do("network", {{"action", "har"}, {"har", "start"}});
   Open("a");
-  stream.Eval("await (await fetch('/api?q=1', {method: 'POST', body: 'sent', headers: {Authorization: 'hunter2'}})).text()");
-  const Json listed = Do("network", {{"action", "requests"}, {"type", "xhr,fetch"}, {"method", "post"}, {"status", "2xx"}, {"filter", "/api"}});
-  ASSERT_THAT(listed, Has(R"({"requests": [{"status": 201, "postData": "sent", "mimeType": "text/plain", "headers": {"Authorization": "[redacted]"}}]})"));
-  ASSERT_TRUE(Eventually([&] { return !Try("network", {{"action", "request"}, {"requestId", At(listed["requests"][0], "requestId")}}).contains("code"); }));
+  stream.Eval(
+      "await (await fetch('/api?q=1', {method: 'POST', body: 'sent', headers: {Authorization: 'hunter2'}})).text()");
+  const Json listed =
+      Do("network",
+         {{"action", "requests"}, {"type", "xhr,fetch"}, {"method", "post"}, {"status", "2xx"}, {"filter", "/api"}});
+  ASSERT_THAT(
+      listed,
+      Has(R"({"requests": [{"status": 201, "postData": "sent", "mimeType": "text/plain", "headers": {"Authorization": "[redacted]"}}]})"));
+  ASSERT_TRUE(Eventually([&] {
+    return !Try("network", {{"action", "request"}, {"requestId", At(listed["requests"][0], "requestId")}})
+                .contains("code");
+  }));
   EXPECT_EQ(stream.file, "answer");
-  EXPECT_THAT(Do("network", {{"action", "requests"}, {"status", "400-499"}, {"clear", true}}), Has(R"({"requests": []})"));
+  EXPECT_THAT(Do("network", {{"action", "requests"}, {"status", "400-499"}, {"clear", true}}),
+              Has(R"({"requests": []})"));
   EXPECT_THAT(Do("network", {{"action", "requests"}}), Has(R"({"requests": []})"));
   EXPECT_THAT(Do("network", {{"action", "har"}, {"har", "stop"}}), Has(R"({"requestCount": 2})"));
   EXPECT_THAT(Json::parse(stream.file), Has(R"({"log": {"version": "1.2", "entries": [{},

@@ -9,7 +9,8 @@ using PointerTest = SessionTest;
 TEST_F(PointerTest, ClicksWithRealInputAndEveryKindOfSelector) {
   Open(R"html(<div style="height:3000px"></div><button id=b onclick="log(event.isTrusted)" oncontextmenu="log('menu')"
       ondblclick="log('double')">Save <b>draft</b></button><button>Save draft now</button>)html");
-  for (const char* selector : {"#b", "xpath=//button[1]", "text=save draft"}) EXPECT_THAT(Do("click", On(selector)), Has(R"({"clicked": true})"));
+  for (const char* selector : {"#b", "xpath=//button[1]", "text=save draft"})
+    EXPECT_THAT(Do("click", On(selector)), Has(R"({"clicked": true})"));
   Do("click", On("#b", {{"button", "right"}}));
   Do("dblclick", On("#b"));
   EXPECT_EQ(Log(), "true true true menu true true double");
@@ -20,14 +21,20 @@ TEST_F(PointerTest, SaysWhatIsInTheWayAndTouchesNothing) {
       <button id=under>c</button><p id=veil style="position:absolute;top:0;left:0;margin:0;width:300px;height:40px">Sale</p>
       <p style="margin-top:99px"><a class=twin href=#1>x</a> <a class=twin href=#2>x</a></p>
       <style>@keyframes go { to { margin-left: 900px } }</style><button id=run style="animation: go 9s linear">d</button>)html");
-  EXPECT_THAT(TryBriefly("click", On("#under")), AllOf(FailsWith("engine_error", "covered"), Text("error", HasSubstr("p#veil \"Sale\""))));
-  for (const auto& [selector, reason] : std::map<std::string, std::string>{
-           {"#off", "disabled"}, {"#unseen", "hidden"}, {"#none", "not_found"}, {".twin", "ambiguous"}, {"#run", "moving"}, {"@e99", "stale_ref"}}) {
+  EXPECT_THAT(TryBriefly("click", On("#under")),
+              AllOf(FailsWith("engine_error", "covered"), Text("error", HasSubstr("p#veil \"Sale\""))));
+  for (const auto& [selector, reason] : std::map<std::string, std::string>{{"#off", "disabled"},
+                                                                           {"#unseen", "hidden"},
+                                                                           {"#none", "not_found"},
+                                                                           {".twin", "ambiguous"},
+                                                                           {"#run", "moving"},
+                                                                           {"@e99", "stale_ref"}}) {
     EXPECT_THAT(TryBriefly("click", On(selector)), FailsWith("engine_error", reason));
   }
   EXPECT_THAT(TryBriefly("dblclick", On("#off")), FailsWith("engine_error", "disabled"));
   EXPECT_THAT(TryBriefly("hover", On("#under")), FailsWith("engine_error", "covered"));
-  for (const char* selector : {"p[", "-p", "xpath=[", ""}) EXPECT_THAT(Try("click", On(selector)), FailsWith("invalid_argument"));
+  for (const char* selector : {"p[", "-p", "xpath=[", ""})
+    EXPECT_THAT(Try("click", On(selector)), FailsWith("invalid_argument"));
   EXPECT_EQ(Log(), "");
 }
 
@@ -51,7 +58,8 @@ TEST_F(PointerTest, AButtonThatSlipsAwayIsNoSuccess) {
 }
 
 TEST_F(PointerTest, ReachesWrappedLinksAndWhatStickyBarsOrShadowRootsHide) {
-  Open(R"html(<p style="width:200px;font:20px monospace">xxxxxxxxxxxx <a href=# onclick="log('link')">yy zzz</a> xxxxxxxxx</p>
+  Open(
+      R"html(<p style="width:200px;font:20px monospace">xxxxxxxxxxxx <a href=# onclick="log('link')">yy zzz</a> xxxxxxxxx</p>
       <div style="position:fixed;top:100px;left:0;right:0;height:400px"></div><div style="height:2000px"></div>
       <button onclick="log('low')">low</button><x-a></x-a><div style="height:2000px"></div>
       <script>customElements.define('x-a', class extends HTMLElement { connectedCallback() {
@@ -61,10 +69,14 @@ TEST_F(PointerTest, ReachesWrappedLinksAndWhatStickyBarsOrShadowRootsHide) {
 }
 
 TEST_F(PointerTest, ClicksInNestedCrossOriginFramesBelowTheFold) {
-  site.Add("/inner", {.body = "<div style='height:600px'></div><button onclick='top.postMessage(`deep`, `*`)'>Deep</button>"});
-  site.Add("/middle", {.body = "<iframe style='margin:40px;border:9px solid' src='" + site.Url("/inner") + "'></iframe>"});
-  Open("<script>onmessage = e => log(e.data)</script><div style='height:2000px'></div><iframe width=500 height=300 src='" +
-       site.UrlAt("localhost", "/middle") + "'></iframe>");
+  site.Add("/inner",
+           {.body = "<div style='height:600px'></div><button onclick='top.postMessage(`deep`, `*`)'>Deep</button>"});
+  site.Add("/middle",
+           {.body = "<iframe style='margin:40px;border:9px solid' src='" + site.Url("/inner") + "'></iframe>"});
+  Open(
+      "<script>onmessage = e => log(e.data)</script><div style='height:2000px'></div><iframe width=500 height=300 "
+      "src='" +
+      site.UrlAt("localhost", "/middle") + "'></iframe>");
   const std::string button = RefOf(Do("snapshot"), "button", "Deep");
   Do("click", On(button));
   Do("wait", On("[data-log=deep]"));
@@ -73,24 +85,29 @@ TEST_F(PointerTest, ClicksInNestedCrossOriginFramesBelowTheFold) {
 }
 
 TEST_F(PointerTest, AReplyWaitsForAndReportsWhatTheClickSetOff) {
-  Open(R"html(<a id=slow href="/cases/gauge.html?delay=300">a</a> <a id=tab target=_blank href=/cases/timetable.html>b</a>
+  Open(
+      R"html(<a id=slow href="/cases/gauge.html?delay=300">a</a> <a id=tab target=_blank href=/cases/timetable.html>b</a>
       <button onclick="log(prompt('Name?'))">c</button>)html");
   Do("dialog", {{"action", "accept"}, {"promptText", "Oak"}});
-  EXPECT_THAT(Try("click", On("button")),
-              Has(R"({"click": {"dialogOpened": true}, "effects": {"dialogs": [{"type": "prompt", "message": "Name?", "accepted": true}]}})"));
+  EXPECT_THAT(
+      Try("click", On("button")),
+      Has(R"({"click": {"dialogOpened": true}, "effects": {"dialogs": [{"type": "prompt", "message": "Name?", "accepted": true}]}})"));
   Do("click", On("button"));
   EXPECT_EQ(Log(), "Oak ");
   EXPECT_THAT(Try("dialog"), FailsWith("invalid_argument"));
   EXPECT_THAT(Try("click", On("#tab")), Has(R"({"effects": {"newTabs": [{"tabId": "t2"}]}})"));
   const Json reply = stream.Try("click", On("#slow"), {{"include", {{"content", "text"}}}});
-  EXPECT_THAT(reply, Has(R"({"effects": {"navigation": {"status": 200}}, "included": {"content": {"content": "River level 1.8 m"}}})"));
+  EXPECT_THAT(
+      reply,
+      Has(R"({"effects": {"navigation": {"status": 200}}, "included": {"content": {"content": "River level 1.8 m"}}})"));
 }
 
 TEST_F(PointerTest, AClickThatLeadsNowhereGoodSaysSo) {
   Open("<a id=private href='http://127.0.0.2:4444/'>a</a>");
   EXPECT_THAT(Try("click", On("#private")), FailsWith("blocked_private_host"));
   Open("<a href=/_/silent>a</a>");
-  EXPECT_THAT(TryBriefly("click", On("a")), Has(R"({"click": {"clicked": true}, "effects": {"navigation": {"loading": true}}})"));
+  EXPECT_THAT(TryBriefly("click", On("a")),
+              Has(R"({"click": {"clicked": true}, "effects": {"navigation": {"loading": true}}})"));
 }
 
 TEST_F(PointerTest, OpensALinkInANewTab) {
@@ -101,14 +118,17 @@ TEST_F(PointerTest, OpensALinkInANewTab) {
 }
 
 TEST_F(PointerTest, HoverOpensAMenu) {
-  Open("<style>nav a {display:none} nav:hover a {display:block}</style><nav>Menu <a href=# onclick='log(1)'>Item</a></nav>");
+  Open(
+      "<style>nav a {display:none} nav:hover a {display:block}</style><nav>Menu <a href=# "
+      "onclick='log(1)'>Item</a></nav>");
   Do("hover", On("nav"));
   Do("click", On("a"));
   EXPECT_EQ(Log(), "1");
 }
 
 TEST_F(PointerTest, DragsByPointerEventsAndNoticesARefusedDrop) {
-  Open(R"html(<div id=a style="width:50px;height:50px" onpointerdown="log('down')"></div><p id=card draggable=true>card</p>
+  Open(
+      R"html(<div id=a style="width:50px;height:50px" onpointerdown="log('down')"></div><p id=card draggable=true>card</p>
       <div id=b style="margin:1500px 300px;width:50px;height:50px" onpointerup="log('up')"></div>)html");
   Do("drag", {{"source", "#a"}, {"target", "#b"}});
   EXPECT_THAT(TryBriefly("drag", {{"source", "#a"}, {"target", "#none"}}), FailsWith("engine_error", "not_found"));
@@ -153,9 +173,11 @@ TEST_F(PointerTest, FindsByMeaningAndActsOnRefs) {
   }
   EXPECT_EQ(Log(), "b a c d e f g h i j");
   EXPECT_THAT(Do("find", {{"by", "role"}, {"query", "list"}, {"action", "text"}}), Text("text", "1\n2\n3"));
-  EXPECT_THAT(TryBriefly("find", {{"by", "text"}, {"query", "save"}, {"exact", true}}), FailsWith("engine_error", "not_found"));
+  EXPECT_THAT(TryBriefly("find", {{"by", "text"}, {"query", "save"}, {"exact", true}}),
+              FailsWith("engine_error", "not_found"));
   const std::string city = RefOf(Do("snapshot"), "textbox", "City");
-  EXPECT_THAT(Do("act", {{"ref", city}, {"action", "fill"}, {"value", "Oslo"}}), Has(R"({"action": "fill", "result": {"filled": true}})"));
+  EXPECT_THAT(Do("act", {{"ref", city}, {"action", "fill"}, {"value", "Oslo"}}),
+              Has(R"({"action": "fill", "result": {"filled": true}})"));
   EXPECT_EQ(stream.Eval("c.value"), "Oslo");
   EXPECT_THAT(Try("act", {{"ref", city}, {"action", "fill"}}), FailsWith("invalid_argument"));
 }

@@ -17,7 +17,8 @@ TEST_F(StreamTest, EveryCommandThatNeedsAPageSaysSo) {
   for (int i = 0; i < commands.field_count(); ++i) {
     if (others.contains(commands.field(i)->name())) continue;
     const Json reply = Try(std::string(commands.field(i)->name()));
-    EXPECT_THAT(reply, AllOf(::testing::AnyOf(FailsWith("no_page"), Text("error", HasSubstr("is required"))), Text("engine", "none")));
+    EXPECT_THAT(reply, AllOf(::testing::AnyOf(FailsWith("no_page"), Text("error", HasSubstr("is required"))),
+                             Text("engine", "none")));
     without_page += static_cast<int>(StringAt(reply, "code") == "no_page");
   }
   EXPECT_GT(without_page, 0);
@@ -26,11 +27,15 @@ TEST_F(StreamTest, EveryCommandThatNeedsAPageSaysSo) {
 }
 
 TEST_F(StreamTest, AKeyedSessionOutlivesItsStreamAndBelongsToItsUser) {
-  const Json opened = TestStream(SharedServer()).Do("session_open", {{"generateKey", true}, {"url", site.Page("<p>kept</p>")}, {"idleTimeoutSeconds", 9999}});
-  EXPECT_THAT(opened, AllOf(Has(R"({"launched": true, "idleTimeoutSeconds": 120})"), Text("expiresAt", ::testing::EndsWith("Z"))));
+  const Json opened =
+      TestStream(SharedServer())
+          .Do("session_open", {{"generateKey", true}, {"url", site.Page("<p>kept</p>")}, {"idleTimeoutSeconds", 9999}});
+  EXPECT_THAT(opened, AllOf(Has(R"({"launched": true, "idleTimeoutSeconds": 120})"),
+                            Text("expiresAt", ::testing::EndsWith("Z"))));
   const Json key = At(opened, "sessionKey");
   TestStream resumed(SharedServer(), {{"sessionKey", key}});
-  EXPECT_EQ(resumed.Try("get", On("p", {{"what", "text"}}), {{"id", "1"}}), R"({"id": "1", "engine": "cloud", "get": {"text": "kept"}})"_json);
+  EXPECT_EQ(resumed.Try("get", On("p", {{"what", "text"}}), {{"id", "1"}}),
+            R"({"id": "1", "engine": "cloud", "get": {"text": "kept"}})"_json);
   EXPECT_THAT(resumed.Do("session_open"), Has(R"({"reused": true, "launched": false})"));
   EXPECT_THAT(resumed.Try("snapshot", Json::object(), {{"user", "other"}}), FailsWith("no_page"));
   resumed.Do("close");
@@ -45,7 +50,8 @@ TEST_F(StreamTest, AStreamsOwnSessionEndsWithIt) {
 TEST_F(StreamTest, OneSessionKeepsItsOrderWhileOthersRunBesideIt) {
   stream.Write({{"sessionKey", "slow"}, {"id", "slow"}, {"navigate", {{"url", site.Url("/_/silent")}}}});
   stream.Write({{"id", "open"}, {"navigate", {{"url", site.Page("<input>")}}}});
-  for (int i = 0; i < 10; ++i) stream.Write({{"id", absl::StrCat(i)}, {"type", On("input", {{"text", absl::StrCat(i)}})}});
+  for (int i = 0; i < 10; ++i)
+    stream.Write({{"id", absl::StrCat(i)}, {"type", On("input", {{"text", absl::StrCat(i)}})}});
   EXPECT_THAT(stream.Read(), Text("id", "open"));
   for (int i = 0; i < 10; ++i) EXPECT_THAT(stream.Read(), Text("id", absl::StrCat(i)));
   EXPECT_EQ(stream.Eval("document.querySelector('input').value"), "0123456789");
@@ -72,7 +78,9 @@ TEST_F(StreamTest, AnIdleSessionIsLostAndSaysSo) {
   Do("wait", {{"ms", 1500}});
   Do("snapshot");
   const Json closed = {{"session", At(opened, "sessionId")}, {"cause", "idle"}};
-  ASSERT_TRUE(Eventually([&] { return ::testing::Value(SharedServer().Logged("session.closed"), ::testing::Contains(Has(closed.dump()))); }));
+  ASSERT_TRUE(Eventually([&] {
+    return ::testing::Value(SharedServer().Logged("session.closed"), ::testing::Contains(Has(closed.dump())));
+  }));
   EXPECT_THAT(Try("snapshot"), FailsWith("session_lost", "idle"));
   Open("<p>again</p>");
   EXPECT_EQ(stream.TextOf("p"), "again");
@@ -94,7 +102,8 @@ TEST(StreamFaultTest, ACrashedPageCostsOnlyItsOwnSession) {
   TestStream hog(server);
   TestStream other(server);
   for (TestStream* stream : {&hog, &other}) stream->Do("navigate", {{"url", site.Page("<p>well</p>")}});
-  EXPECT_THAT(hog.Try("evaluate", {{"script", "a = new Uint8Array(4e8).fill(1); new Promise(() => {})"}}), FailsWith("session_lost", "crashed"));
+  EXPECT_THAT(hog.Try("evaluate", {{"script", "a = new Uint8Array(4e8).fill(1); new Promise(() => {})"}}),
+              FailsWith("session_lost", "crashed"));
   EXPECT_EQ(other.TextOf("p"), "well");
   hog.Do("navigate", {{"url", site.Page("a")}});
 }
@@ -105,7 +114,8 @@ TEST(StreamFaultTest, AClientThatStopsReadingStopsItsCommands) {
   TestStream stream(server);
   stream.Do("navigate", {{"url", site.Page("a")}});
   constexpr int kCommands = 150;
-  for (int i = 0; i < kCommands; ++i) stream.Write({{"evaluate", {{"script", "'x'.repeat(1e6)"}, {"maxChars", 1'000'000}}}});
+  for (int i = 0; i < kCommands; ++i)
+    stream.Write({{"evaluate", {{"script", "'x'.repeat(1e6)"}, {"maxChars", 1'000'000}}}});
   size_t done = 0;
   ASSERT_TRUE(Eventually([&] {
     std::this_thread::sleep_for(std::chrono::seconds(1));
@@ -116,17 +126,22 @@ TEST(StreamFaultTest, AClientThatStopsReadingStopsItsCommands) {
 }
 
 TEST_F(StreamTest, BadLinesGetErrorsInOrderAndTheSessionGoesOn) {
-  const std::string lines = absl::StrCat(
-      "\xEF\xBB\xBF", Json{{"id", 1}, {"navigate", {{"url", site.Page("<input><p>fine</p>")}}}}.dump(), "\r\n\n{not json\n",
-      R"({"id": "3", "fly": {}})", "\n", R"({"id": "4", "click": {"selector": 5}})", "\n[]\n{}\n",
-      Json{{"fill", On("input", {{"text", std::string(5'000'000, 'x')}})}}.dump(), "\n", R"({"screenshot": {"path": "/no/such/folder.png"}})",
-      "\n", R"({"id": "last", "get": {"what": "text", "selector": "p"}})");
+  const std::string lines =
+      absl::StrCat("\xEF\xBB\xBF", Json{{"id", 1}, {"navigate", {{"url", site.Page("<input><p>fine</p>")}}}}.dump(),
+                   "\r\n\n{not json\n", R"({"id": "3", "fly": {}})", "\n", R"({"id": "4", "click": {"selector": 5}})",
+                   "\n[]\n{}\n", Json{{"fill", On("input", {{"text", std::string(5'000'000, 'x')}})}}.dump(), "\n",
+                   R"({"screenshot": {"path": "/no/such/folder.png"}})", "\n",
+                   R"({"id": "last", "get": {"what": "text", "selector": "p"}})");
   const Finished run = RunProgram({kBrowserd, "command", "--allow-private-host", "127.0.0.1"}, lines);
   std::vector<Json> replies;
-  for (const std::string_view line : absl::StrSplit(run.out, '\n', absl::SkipEmpty())) replies.push_back(Json::parse(line));
-  const auto wrong = [](const char* cause) { return AllOf(FailsWith("invalid_argument"), Text("error", HasSubstr(cause))); };
-  EXPECT_THAT(replies, ::testing::ElementsAre(Has(R"({"id": 1, "code": null})"), wrong("not valid JSON"), AllOf(wrong("fly"), Text("id", "3")),
-                                              wrong("click.selector"), wrong("object"), wrong("no command"), wrong("limit"), wrong("path"),
+  for (const std::string_view line : absl::StrSplit(run.out, '\n', absl::SkipEmpty()))
+    replies.push_back(Json::parse(line));
+  const auto wrong = [](const char* cause) {
+    return AllOf(FailsWith("invalid_argument"), Text("error", HasSubstr(cause)));
+  };
+  EXPECT_THAT(replies, ::testing::ElementsAre(Has(R"({"id": 1, "code": null})"), wrong("not valid JSON"),
+                                              AllOf(wrong("fly"), Text("id", "3")), wrong("click.selector"),
+                                              wrong("object"), wrong("no command"), wrong("limit"), wrong("path"),
                                               Has(R"({"id": "last", "get": {"text": "fine"}})")));
   EXPECT_EQ(run.status, 1);
 }

@@ -41,6 +41,9 @@ std::vector<std::string> ChromiumFlags(Purpose purpose, uint16_t proxy_port, boo
       "--webrtc-ip-handling-policy=disable_non_proxied_udp",
       "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 
+      // A middle click would paste what another session last selected.
+      "--blink-settings=selectionClipboardBufferAvailable=false,middleClickPasteAllowed=false",
+
       // Every tab runs as if it were in front.
       "--allow-pre-commit-input",
       "--disable-background-timer-throttling",

@@ -1,4 +1,6 @@
 // Answering held actions.
+#include <absl/strings/str_cat.h>
+
 #include "engine/commands/clearance.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/settling.h"
@@ -10,6 +12,9 @@ absl::StatusOr<Hold> Answer(Scope& scope, const std::string& id, std::string_vie
   ASSIGN_OR_RETURN(Hold hold, scope.session().holds().Take(id, scope.call.now()));
   scope.session().Note("confirm", {{"state", state}, {"target", hold.shown.target()}});
   scope.session().StopAwaitingPerson();
+  if (RunMemory& run = scope.workspace().run_memory; run.interrupted) {
+    run.steps.push_back(absl::StrCat("- a person ", state, " this: ", hold.shown.action()));
+  }
   return hold;
 }
 
@@ -32,6 +37,11 @@ Task<v1::ConfirmResult> Confirm(Scope& scope, const v1::Confirm& args) {
       co_await (hold.submitting_frame ? ResumeSubmission(scope, hold) : RunHandler(scope, *result.mutable_result()));
   scope.request = own_request;
   scope.approved.reset();
+  if (RunMemory& run = scope.workspace().run_memory; run.interrupted) {
+    run.steps.back() +=
+        outcome.ok() ? " -> done" : scope.session().secrets().Redact(absl::StrCat(" -> FAILED: ", outcome.message()));
+  }
+  scope.session().secrets().Redact(*result.mutable_result());
   const std::string reason = ReasonOf(outcome);
   if (reason == "not_found" || reason == "stale_ref" || reason == "frame_detached") co_return ApprovalIsVoid();
   CO_RETURN_IF_ERROR(outcome);

@@ -63,6 +63,22 @@ Task<> Annotate(Scope& scope, bool whole_page) {
   co_return absl::OkStatus();
 }
 
+// Fails rather than leave a frame unsearched.
+Task<> MaskSecrets(Scope& scope) {
+  for (const auto& [id, frame] : std::map(scope.page().frames().all())) {
+    CO_ASSIGN_OR_RETURN(const Json texts, co_await frame->Run(scope.call, "textsToMask"));
+    std::vector<size_t> secret;
+    for (size_t i = 0; i < texts.size(); ++i) {
+      if (scope.session().secrets().Redact(AsString(texts[i])) != AsString(texts[i])) secret.push_back(i);
+    }
+    if (secret.empty()) continue;
+    CO_RETURN_IF_ERROR(co_await frame->Run(scope.call, "mask", secret));
+    // A frame in another process draws on its own time.
+    for (int i = 0; frame->parent() && i < 2; ++i) CO_RETURN_IF_ERROR(co_await frame->AwaitDrawn(scope.call));
+  }
+  co_return absl::OkStatus();
+}
+
 Task<v1::ScreenshotResult> Screenshot(Scope& scope, const v1::Screenshot& args) {
   CO_RETURN_IF_ERROR(co_await scope.page().AwaitArrival(scope.call));
   const std::string format = args.format() == v1::IMAGE_FORMAT_JPEG ? "jpeg" : "png";
@@ -72,6 +88,7 @@ Task<v1::ScreenshotResult> Screenshot(Scope& scope, const v1::Screenshot& args) 
   const absl::Cleanup tidy = [&] {
     for (const auto& [id, frame] : scope.page().frames().all()) frame->Tell("removeOverlay");
   };
+  if (scope.for_model && !scope.session().secrets().empty()) CO_RETURN_IF_ERROR(co_await MaskSecrets(scope));
   if (args.annotate()) CO_RETURN_IF_ERROR(co_await Annotate(scope, params.contains("clip")));
   CO_ASSIGN_OR_RETURN(const Json shot,
                       co_await scope.page().channel().Send(scope.call, "Page.captureScreenshot", std::move(params)));
@@ -125,14 +142,15 @@ Task<> StartDownloadOf(Scope& scope, const std::string& text) {
 Task<v1::DownloadResult> Download(Scope& scope, const v1::Download& args) {
   if (!args.selector().empty() && !args.url().empty()) co_return Invalid("give selector or url, not both");
   Workspace& workspace = scope.workspace();
-  const int skipped = args.selector().empty() && args.url().empty() ? 0 : workspace.downloads.begun();
+  const auto skipped =
+      args.selector().empty() && args.url().empty() ? std::nullopt : std::optional(workspace.downloads.begun());
   if (!args.url().empty()) CO_RETURN_IF_ERROR(co_await StartDownloadOf(scope, args.url()));
   if (!args.selector().empty()) {
     CO_ASSIGN_OR_RETURN(const Locator locator, scope.Locate(args.selector()));
     CO_RETURN_IF_ERROR(co_await ClickOn(scope, locator));
   }
   CO_ASSIGN_OR_RETURN(v1::DownloadResult result, co_await workspace.downloads.Collect(scope.call, skipped));
-  result.set_type(MediaTypeOf(result.name()));
+  if (result.type().empty()) result.set_type(MediaTypeOf(result.name()));
   for (const auto& exchange : workspace.network.latest()) {
     if (exchange->request.url() == result.url() && exchange->request.has_mime_type())
       result.set_type(exchange->request.mime_type());

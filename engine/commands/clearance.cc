@@ -49,7 +49,6 @@ absl::Status File(Scope& scope, Hold hold, v1::Category category, const Input& i
   shown.set_action(InWords(input, subject));
   const bool opens_url = input.kind == Input::Kind::kNavigation && IsWebUrl(input.text);
   shown.set_url(opens_url ? input.text : FirstChars(scope.page().navigation().url(), 8000));
-  shown.set_confirmation_id("c_" + RandomToken());
   if (subject.contains("name")) shown.set_target(StringAt(subject, "name"));
   for (const Json& field : At(subject, "fields")) {
     if (shown.fields_size() == kMaxFieldsShown) break;
@@ -57,6 +56,8 @@ absl::Status File(Scope& scope, Hold hold, v1::Category category, const Input& i
     added.set_name(StringAt(field, "name"));
     added.set_value(IsSecret(field) ? kMask : StringAt(field, "value"));
   }
+  scope.session().secrets().Redact(shown);
+  shown.set_confirmation_id("c_" + RandomToken());
   hold.expires = scope.session().AwaitPerson();
   scope.pending_action = shown;
   scope.session().Note("confirm",

@@ -23,8 +23,9 @@ void SetFailure(const absl::Status& failure, v1::CommandResponse& response) {
 Duration BudgetOf(const v1::CommandRequest& request, const BrowserProfile& profile) {
   if (request.has_timeout_ms()) return request.timeout_ms() * 1ms;
   // The pauses that a command asks for come on top.
-  const int64_t pauses =
-      request.wait().ms() + (int64_t{request.type().delay()} + 5) * std::ssize(request.type().text());
+  const bool asks_model = TraitsOf(*CommandOf(request)).uses_model() && request.act().ref().empty();
+  const int64_t pauses = (asks_model ? 120'000 : 0) + request.wait().ms() +
+                         (int64_t{request.type().delay()} + 5) * std::ssize(request.type().text());
   return std::min<Duration>((profile.settings.default_timeout_ms() + pauses) * 1ms, 901s);
 }
 
@@ -81,6 +82,12 @@ Task<v1::ReadResponse> Dispatcher::ReadOnce(const Call& call, const SessionSpec&
   co_return response;
 }
 
+absl::Status Dispatcher::CheckUrl(const Caller& caller, const std::string& user, const std::string& browser,
+                                  const DomainList& domains, std::string_view url) const {
+  ASSIGN_OR_RETURN(const SessionSpec spec, Resolve(caller, user, browser));
+  return CheckUrlFor(spec, spec.profile->egress.NarrowedTo(domains), url).status();
+}
+
 std::shared_ptr<Lane> Dispatcher::LaneFor(const Caller& caller, const std::string& user, const std::string& key,
                                           Instant now) {
   return sessions_.LaneFor({caller.agent, user}, key, now);
@@ -90,9 +97,11 @@ asio::awaitable<v1::CommandResponse> Dispatcher::Run(const Lane::Turn& turn, con
                                                      const v1::CommandRequest& request, FollowUp* follow_up) {
   Scope scope{.call = turn.call().Branch(),
               .sessions = sessions_,
+              .assistant = assistant_,
               .lane = turn.lane(),
               .owner = {caller.agent, request.user()},
-              .request = &request};
+              .request = &request,
+              .for_model = caller.is_model};
   const Instant began = scope.call.now();
   const std::shared_ptr<Session> before = scope.lane.session();
   v1::CommandResponse response;
@@ -104,14 +113,17 @@ asio::awaitable<v1::CommandResponse> Dispatcher::Run(const Lane::Turn& turn, con
 
   const std::shared_ptr<Session> session = scope.open_session ? scope.open_session : before;
   response.set_engine(session || response.has_health() ? v1::ENGINE_CLOUD : v1::ENGINE_NONE);
+  if (scope.cost_usd) response.set_cost_usd(*scope.cost_usd);
   if (!session) co_return response;
+  if (response.has_error()) response.set_error(session->secrets().Redact(response.error()));
   v1::Effects effects = session->workspace().effects.Take(session->workspace().tabs);
   if (scope.still_loading) {
     effects.mutable_navigation()->set_url(FirstChars(scope.page().navigation().latest().url, 8000));
     effects.mutable_navigation()->set_loading(true);
   }
   if (effects.ByteSizeLong() > 0) *response.mutable_effects() = std::move(effects);
-  if (const auto* command = CommandOf(request)) {
+  // A run has its own rows.
+  if (const auto* command = CommandOf(request); command != nullptr && !caller.is_model) {
     Json row = CommandRow(command->name(), scope.call.now() - began, outcome);
     row["arguments"] = LoggableFields(v1::CommandRequest::GetReflection()->GetMessage(request, command));
     session->Note("command", std::move(row));
@@ -137,7 +149,14 @@ Task<> Dispatcher::Perform(Scope& scope, const Caller& caller, v1::CommandRespon
   const bool watched = !traits.blocks_page() && !request.wait().has_ms();
   const Subscription watch = watched ? WatchForFreeze(scope.call, scope.tab->page) : nullptr;
   const std::shared_ptr<Tab> tab = scope.tab;
-  const absl::Status outcome = co_await RunHandler(scope, response);
+  absl::Status& fence_refusal = scope.workspace().interceptor.fence_refusal;
+  fence_refusal = absl::OkStatus();
+  absl::Status outcome = co_await RunHandler(scope, response);
+  if (!fence_refusal.ok() && !traits.read_only()) {
+    scope.session().Note("blocked", {{"code", CodeOf(fence_refusal)}, {"error", fence_refusal.message()}});
+    response.clear_result();
+    outcome = fence_refusal;
+  }
   if (ReasonOf(outcome) == "page_frozen") tab->frozen = true;
   if (outcome.ok() && request.has_include())
     *response.mutable_included() = co_await LookAfterCommand(scope, request.include());

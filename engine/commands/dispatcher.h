@@ -11,14 +11,21 @@ namespace browserd {
 // Who is calling, as a way in has established it.
 struct Caller {
   std::string agent;
+  // The commands are a run's, on its caller's behalf.
+  bool is_model = false;
 };
 
 // The one door to the browser: it validates a request, applies its owner's rules, runs it and logs it.
 class Dispatcher {
  public:
-  Dispatcher(SessionManager& sessions, Agents agents) : sessions_(sessions), agents_(std::move(agents)) {}
+  Dispatcher(SessionManager& sessions, Assistant& assistant, Agents agents)
+      : sessions_(sessions), assistant_(assistant), agents_(std::move(agents)) {}
 
   Task<v1::ReadResponse> Read(Call call, Caller caller, v1::ReadRequest request);
+
+  // Whether a new session, narrowed to `domains` if there are any, could open a URL.
+  absl::Status CheckUrl(const Caller& caller, const std::string& user, const std::string& browser,
+                        const DomainList& domains, std::string_view url) const;
 
   std::shared_ptr<Lane> LaneFor(const Caller& caller, const std::string& user, const std::string& key, Instant now);
 
@@ -34,6 +41,7 @@ class Dispatcher {
   Task<> EnterSession(Scope& scope, SessionSpec spec, bool may_open);
 
   SessionManager& sessions_;
+  Assistant& assistant_;
   Agents agents_;
 };
 

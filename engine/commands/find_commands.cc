@@ -1,10 +1,12 @@
-// The commands that take their action as an argument.
+// The commands that take their action as an argument, or leave it to a model.
 #include <absl/strings/str_cat.h>
 
+#include "engine/commands/assistant.h"
 #include "engine/commands/element_actions.h"
 #include "engine/commands/handlers.h"
 #include "policy/proto_json.h"
 #include "policy/text.h"
+#include "policy/variables.h"
 
 namespace browserd {
 namespace {
@@ -65,14 +67,58 @@ Task<v1::ActionResult> Find(Scope& scope, const v1::Find& args) {
   co_return co_await ActOn(scope, locator, args.action(), args.has_value() ? &args.value() : nullptr);
 }
 
+absl::StatusOr<Variables> VariablesOf(Scope& scope, const v1::Act& args) {
+  Variables variables;
+  for (const auto& [name, value] : args.variables()) {
+    RETURN_IF_ERROR(scope.session().secrets().Add(name, value));
+    variables.Add(name, value, DomainList::SiteOf(scope.page().navigation().url()));
+  }
+  return variables;
+}
+
+Task<v1::Act> ChooseAction(Scope& scope, const v1::Act& args, const Variables& variables) {
+  v1::Observe question;
+  question.set_instruction(args.instruction());
+  question.set_model(args.model());
+  CO_ASSIGN_OR_RETURN(const v1::ObserveResult seen,
+                      co_await scope.assistant.Observe(scope, question, variables.Names()));
+  if (seen.candidates().empty())
+    co_return Error(code::kEngineError, "the model found nothing on the page that fits", "not_found");
+  co_return seen.candidates(0);
+}
+
 Task<v1::ActResult> Act(Scope& scope, const v1::Act& args) {
-  if (args.ref().empty()) co_return Invalid("ref is required");
-  CO_ASSIGN_OR_RETURN(const Locator locator, scope.Locate(args.ref()));
+  if (args.ref().empty() == args.instruction().empty()) co_return Invalid("give ref or instruction, and not both");
+  CO_ASSIGN_OR_RETURN(const Variables variables, VariablesOf(scope, args));
+  // If it is held, this is what runs later, so the model is not asked again.
+  v1::CommandRequest decided;
+  v1::Act& act = *decided.mutable_act() = args;
+  if (args.ref().empty()) {
+    CO_ASSIGN_OR_RETURN(act, co_await ChooseAction(scope, args, variables));
+  }
+  CO_ASSIGN_OR_RETURN(const Locator locator, scope.Locate(act.ref()));
+  if (variables.AreUsedIn(act.value())) {
+    if (locator.ref == 0 || act.action() == ELEMENT_ACTION_PRESS)
+      co_return Invalid("a variable can only be put in a field named by a ref");
+    CO_ASSIGN_OR_RETURN(*act.mutable_value(), variables.FillIn(act.value(), locator.frame->origin()));
+    act.clear_variables();
+  }
+  const v1::CommandRequest* const own_request = std::exchange(scope.request, &decided);
+  absl::StatusOr<v1::ActionResult> done =
+      co_await Guard(ActOn(scope, locator, act.action(), act.has_value() ? &act.value() : nullptr));
+  scope.request = own_request;
   v1::ActResult result;
-  result.set_action(args.action() == ELEMENT_ACTION_UNSPECIFIED ? ELEMENT_ACTION_CLICK : args.action());
-  result.set_target(args.ref());
-  CO_ASSIGN_OR_RETURN(*result.mutable_result(), co_await ActOn(scope, locator, args.action(), args.has_value() ? &args.value() : nullptr));
+  CO_ASSIGN_OR_RETURN(*result.mutable_result(), std::move(done));
+  scope.session().secrets().Redact(result);
+  result.set_action(act.action() == ELEMENT_ACTION_UNSPECIFIED ? ELEMENT_ACTION_CLICK : act.action());
+  result.set_target(act.ref());
   co_return result;
+}
+
+Task<v1::ExtractResult> Extract(Scope& scope, const v1::Extract& args) { return scope.assistant.Extract(scope, args); }
+
+Task<v1::ObserveResult> Observe(Scope& scope, const v1::Observe& args) {
+  co_return co_await scope.assistant.Observe(scope, args, "");
 }
 
 }  // namespace
@@ -80,6 +126,8 @@ Task<v1::ActResult> Act(Scope& scope, const v1::Act& args) {
 void AddFindCommands(Handlers& handlers) {
   handlers.Add(Find);
   handlers.Add(Act);
+  handlers.Add(Extract);
+  handlers.Add(Observe);
 }
 
 }  // namespace browserd

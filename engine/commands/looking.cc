@@ -3,6 +3,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "engine/page/content.h"
+#include "engine/session/loading.h"
 #include "policy/line_diff.h"
 
 namespace browserd {
@@ -20,6 +21,11 @@ Task<std::vector<Row>> RowsOf(Scope& scope, const std::string& selector, bool ur
   }
   std::vector<Row> rows;
   CO_RETURN_IF_ERROR(co_await scope.Retry(root.frame, [&] { return TryRows(scope, root, urls, rows); }));
+  if (const Secrets& secrets = scope.session().secrets(); scope.for_model && !secrets.empty()) {
+    for (Row& row : rows) {
+      for (std::string* text : {&row.name, &row.value, &row.url}) *text = secrets.Redact(std::move(*text));
+    }
+  }
   co_return rows;
 }
 
@@ -28,9 +34,23 @@ Task<Json> TryContent(Scope& scope, v1::Format format, size_t max_chars, Content
   co_return Json();
 }
 
+Task<> AwaitData(Scope& scope) {
+  Page& page = scope.page();
+  CO_RETURN_IF_ERROR(co_await AwaitLoad(scope.call, page, v1::LOAD_STATE_DOMCONTENTLOADED, {}));
+  const Instant limit = scope.call.now() + 2s;
+  int arrivals = 0;
+  do {
+    CO_RETURN_IF_ERROR(co_await page.Until(scope.call, [&] { return !page.traffic().awaits_data(); }, limit));
+    arrivals = page.traffic().data_arrivals();
+    CO_RETURN_IF_ERROR(co_await page.main_frame().AwaitIdle(scope.call));
+  } while ((page.traffic().awaits_data() || page.traffic().data_arrivals() != arrivals) && scope.call.now() < limit);
+  co_return absl::OkStatus();
+}
+
 Task<> Look(Scope& scope, const v1::Include& include, v1::Included& included) {
   if (!scope.open_session || !(scope.tab = scope.workspace().tabs.active()))
     co_return Error(code::kNoPage, "no page is open");
+  if (include.settle()) CO_RETURN_IF_ERROR(co_await AwaitData(scope));
   if (!include.wait_for_text().empty()) CO_RETURN_IF_ERROR(co_await AwaitText(scope, include.wait_for_text()));
   if (include.diff()) {
     CO_ASSIGN_OR_RETURN(*included.mutable_diff(), co_await DiffSnapshot(scope, {}));
@@ -88,8 +108,14 @@ Task<v1::ContentResult> GetContent(Scope& scope, const v1::GetContent& args) {
   result.set_format(args.format() == v1::FORMAT_UNSPECIFIED ? v1::FORMAT_MARKDOWN : args.format());
   const size_t max_chars = args.has_max_chars() ? args.max_chars() : 1'000'000;
   Content content;
-  CO_RETURN_IF_ERROR(co_await scope.Retry(
-      scope.frame(), [&] { return TryContent(scope, result.format(), args.offset() + max_chars + 1, content); }));
+  CO_RETURN_IF_ERROR(co_await scope.Retry(scope.frame(), [&] {
+    return TryContent(scope, result.format(), args.offset() + max_chars + (scope.for_model ? 100'000 : 1), content);
+  }));
+  if (scope.for_model) content.text = scope.session().secrets().Redact(std::move(content.text));
+  content.facts.requested_url = content.facts.final_url;
+  content.facts.status = scope.page().navigation().shown().status;
+  if (const v1::Blocker wall = FindWall(content.facts); wall == v1::BLOCKER_CAPTCHA || wall == v1::BLOCKER_BOT_CHECK)
+    result.set_blocker(wall);
   result.set_content(PartOf(content.text, args.offset(), max_chars, result));
   result.set_url(FirstChars(content.facts.final_url, 8000));
   result.set_title(content.facts.title);

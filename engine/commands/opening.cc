@@ -8,7 +8,8 @@
 namespace browserd {
 
 absl::StatusOr<Url> CheckUrl(Scope& scope, std::string_view text) {
-  return CheckUrlFor(scope.session().spec(), scope.session().egress(), text);
+  const EgressRules rules = scope.session().egress().NarrowedTo(scope.workspace().interceptor.fence);
+  return CheckUrlFor(scope.session().spec(), rules, text);
 }
 
 absl::StatusOr<Url> ClearUrl(Scope& scope, std::string_view text) {
@@ -57,7 +58,8 @@ Task<v1::NavigateResult> AwaitPage(Scope& scope, const std::string& requested_ur
     const auto wall = JudgePage(content->facts, requested_url, navigation.shown(), scope.tab->window->route());
     // An app may draw a moment after it has loaded, and is no wall for that.
     blank_until = blank_until.value_or(scope.call.now() + std::min<Duration>(1s, scope.call.remaining() / 2));
-    if (wall.value_or(v1::BLOCKER_EMPTY) == v1::BLOCKER_EMPTY && IsWebUrl(navigation.url()) && scope.call.now() < blank_until) {
+    if (wall.value_or(v1::BLOCKER_EMPTY) == v1::BLOCKER_EMPTY && IsWebUrl(navigation.url()) &&
+        scope.call.now() < blank_until) {
       CO_RETURN_IF_ERROR(co_await scope.page().main_frame().AwaitChange(scope.call));
       continue;
     }

@@ -127,7 +127,8 @@ absl::StatusOr<v1::ReadResponse> Describe(Content content, Session& session, con
   if (!IsWebUrl(facts.final_url)) {
     return Error(code::kBlockedScheme, "the page led to a URL that is not http or https");
   }
-  ASSIGN_OR_RETURN(const v1::Blocker wall, JudgePage(facts, request.url(), load, session.workspace().windows().front()->route()));
+  ASSIGN_OR_RETURN(const v1::Blocker wall,
+                   JudgePage(facts, request.url(), load, session.workspace().windows().front()->route()));
   const bool has_selector = !request.selector().empty() && request.selector() != "body";
   if (has_selector && content.matches == 0) {
     const std::string hint = wall == v1::BLOCKER_UNSPECIFIED ? "" : absl::StrCat(". ", GuidanceFor(wall));

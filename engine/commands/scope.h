@@ -10,6 +10,8 @@
 
 namespace browserd {
 
+class Assistant;
+
 // Takes one message of a reply, and returns when the caller has room for another.
 using ReplySink = std::function<Task<>(const Call&, v1::CommandResponse)>;
 
@@ -37,9 +39,13 @@ struct Scope {
 
   Call call;
   SessionManager& sessions;
+  Assistant& assistant;
   Lane& lane;
   Owner owner;
   const v1::CommandRequest* request;
+  // What is read goes to a model, so secrets are masked in it.
+  bool for_model = false;
+  std::optional<double> cost_usd;
   // Null for a command that needs nothing.
   std::shared_ptr<Session> open_session;
   bool opened_session = false;

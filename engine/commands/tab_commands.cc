@@ -65,10 +65,12 @@ Task<v1::TabResult> ManageTabs(Scope& scope, const v1::TabCommand& args) {
   } else if (args.action() == v1::TabCommand::ACTION_SWITCH) {
     if (args.target().empty()) co_return Invalid("target is required to switch");
     CO_ASSIGN_OR_RETURN(affected, tabs.Find(args.target()));
+    CO_RETURN_IF_ERROR(scope.workspace().interceptor.CheckFence(affected->page->navigation().url()));
     tabs.Activate(affected);
     affected->page->channel().Start("Page.bringToFront");
   } else if (args.action() == v1::TabCommand::ACTION_CLOSE) {
     CO_ASSIGN_OR_RETURN(affected, args.target().empty() ? scope.tab : tabs.Find(args.target()));
+    CO_RETURN_IF_ERROR(scope.workspace().interceptor.CheckFence(affected->page->navigation().url()));
   }
   v1::TabResult result;
   if (affected) {

@@ -20,7 +20,6 @@ class Models {
   absl::StatusOr<std::shared_ptr<const Model>> Find(std::string_view name) const;
 
  private:
-  Models() = default;
   void Add(const std::string& name, absl::StatusOr<ModelSettings> settings, HttpClient& http);
   void AddKnown(const Vendor& vendor, HttpClient& http, const Environment& environment);
 

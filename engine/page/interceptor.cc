@@ -3,7 +3,9 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
 
+#include "policy/text.h"
 #include "policy/url.h"
 #include "policy/url_pattern.h"
 
@@ -39,6 +41,7 @@ PageSetup Interceptor::Setup() const {
   const bool adds_headers =
       !headers.empty() || std::ranges::any_of(origins, [](const auto& entry) { return !entry.second.empty(); });
   if (!mocks.empty() || adds_headers || credentials) patterns.push_back({{"urlPattern", "*"}});
+  if (!fence.empty()) patterns.push_back({{"resourceType", "Document"}});
   if (!downloading_tab.empty()) patterns.push_back({{"resourceType", "Document"}, {"requestStage", "Response"}});
   return {{"Fetch.enable", {{"patterns", patterns}, {"handleAuthRequests", credentials.has_value()}}}};
 }
@@ -52,8 +55,23 @@ void Interceptor::OnEvent(const PageEvent& event) {
   }
 }
 
-void Interceptor::OnRequest(const PageEvent& event) const {
+absl::Status Interceptor::CheckFence(std::string_view url) const {
+  const absl::StatusOr<Url> origin = ParsePageUrl(OriginOf(url));
+  if (fence.empty() || !IsWebUrl(url) || (origin.ok() && fence.Contains(origin->server.host))) return absl::OkStatus();
+  return Error(code::kBlockedDomain,
+               absl::StrCat(OriginOf(url), " is outside the run's domains (", Shorten(fence.ToString(), 300),
+                            "), which only its caller can widen, with allowedDomains or allowAnyDomain"));
+}
+
+void Interceptor::OnRequest(const PageEvent& event) {
   const std::string& url = StringAt(event.params, "request", "url");
+  if (StringAt(event.params, "resourceType") == "Document" && StringAt(event.params, "frameId") == event.page.id()) {
+    if (absl::Status verdict = CheckFence(url); !verdict.ok()) {
+      fence_refusal = std::move(verdict);
+      // This reason leaves the page as it is.
+      return Answer(event, "Fetch.failRequest", {{"errorReason", "Aborted"}});
+    }
+  }
   std::string type = absl::AsciiStrToLower(StringAt(event.params, "resourceType"));
   const auto mock = std::ranges::find_if(mocks.rbegin(), mocks.rend(), [&](const Mock& known) {
     // At this stage Chromium calls a fetch an XHR too.

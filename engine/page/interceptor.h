@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/page/page.h"
+#include "policy/domain_list.h"
 
 namespace browserd {
 
@@ -34,6 +35,12 @@ struct Interceptor {
   PageSetup Setup() const;
   void OnEvent(const PageEvent& event);
 
+  // Fails with `blocked_domain` for a page that is outside the fence.
+  absl::Status CheckFence(std::string_view url) const;
+
+  // If it is not empty, tabs open only these hosts. The latest refusal is kept for the command that caused it.
+  DomainList fence;
+  absl::Status fence_refusal;
   // The last that matches decides.
   std::vector<Mock> mocks;
   // The origins that the caller has named, each with its own headers. Only they get `headers` and `credentials`.
@@ -46,7 +53,7 @@ struct Interceptor {
   int refused_download_status = 0;
 
  private:
-  void OnRequest(const PageEvent& event) const;
+  void OnRequest(const PageEvent& event);
   void OnResponse(const PageEvent& event);
   void OnChallenge(const PageEvent& event);
 

@@ -76,7 +76,8 @@ void Page::CatchUp(const std::shared_ptr<cdp::Channel>& channel) {
   const cdp::Reply tree = channel->Start("Page.getFrameTree");
   catching_up_ = {tree, tree.on_arrival().Subscribe([this, channel] {
                     const Json event = Pick(At(catching_up_.first.Peek(), "frameTree"), {"frame"});
-                    if (navigation_.document() == 0 && IsWebUrl(StringAt(event, "frame", "url"))) OnEvent(channel, "Page.frameNavigated", event);
+                    if (navigation_.document() == 0 && IsWebUrl(StringAt(event, "frame", "url")))
+                      OnEvent(channel, "Page.frameNavigated", event);
                   })};
   // Turning these on repeats the ones that have happened.
   for (const bool enabled : {true, false}) channel->Start("Page.setLifecycleEventsEnabled", {{"enabled", enabled}});

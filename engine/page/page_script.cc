@@ -70,6 +70,16 @@ Task<Json> EvaluateInPage(const Call& call, Frame& frame, const std::string& scr
                                                   : At(*result, "value");
 }
 
+Task<std::string> PageDocumentOf(const Call& call, Frame& frame) {
+  Json params = {{"expression", "document"}};
+  if (frame.parent()) params["uniqueContextId"] = frame.page_world();
+  const auto channel = frame.channel();
+  const absl::StatusOr<Json> reply = co_await channel->Send(call, "Runtime.evaluate", std::move(params));
+  if (ReasonOf(reply.status()) == cdp::kRefused) co_return "";
+  CO_RETURN_IF_ERROR(reply);
+  co_return StringAt(*reply, "result", "objectId");
+}
+
 Task<> PushRoute(const Call& call, Frame& frame, const std::string& url) {
   CO_ASSIGN_OR_RETURN(const Json window, co_await Evaluate(call, frame, "window", false));
   co_return (co_await CallBundle(call, frame, RouteScript(), StringAt(window, "objectId"), {{"value", url}})).status();

@@ -11,6 +11,9 @@ namespace browserd {
 // when `call` ends is stopped. A value that is a function is called for its result.
 Task<Json> EvaluateInPage(const Call& call, Frame& frame, const std::string& script);
 
+// The frame's document as a remote object that lasts as long as it does. Empty if the frame runs no scripts yet.
+Task<std::string> PageDocumentOf(const Call& call, Frame& frame);
+
 // Changes a single-page app's route.
 Task<> PushRoute(const Call& call, Frame& frame, const std::string& url);
 

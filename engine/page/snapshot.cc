@@ -1,5 +1,7 @@
 #include "engine/page/snapshot.h"
 
+#include "engine/page/page_script.h"
+
 namespace browserd {
 namespace {
 
@@ -26,9 +28,7 @@ Task<std::vector<Row>> Snapshotter::Take(const Call& call, Page& page, const Loc
 
 Task<> Snapshotter::AddRows(const Call& call, Page& page, const Locator& root, bool urls, const Row& holder,
                             std::vector<Row>& rows) {
-  CO_RETURN_IF_ERROR(co_await TellOfListeners(call, *root.frame));
-  CO_ASSIGN_OR_RETURN(const Json listed,
-                      co_await refs_.Run(call, root.frame, "snapshot", {{"locator", root.query}, {"urls", urls}}));
+  CO_ASSIGN_OR_RETURN(const Json listed, co_await ListRows(call, root, urls));
   for (const Json& item : listed) {
     if (rows.size() == kMaxRows) break;
     const unsigned flags = AsInt(Item(item, 4));
@@ -61,29 +61,40 @@ Task<> Snapshotter::AddChildFrame(const Call& call, Page& page, Frame& parent, b
   co_return added;
 }
 
-// No script can see another world's listeners, but the protocol can.
-Task<> Snapshotter::TellOfListeners(const Call& call, Frame& frame) {
-  const auto channel = frame.channel();
-  CO_ASSIGN_OR_RETURN(const std::string document, co_await frame.RunForObject(call, "document"));
-  const auto listed = co_await channel->Send(call, "DOMDebugger.getEventListeners",
-                                             {{"objectId", document}, {"depth", -1}, {"pierce", true}});
-  Told& told = told_[frame.id()];
-  if (told.document != frame.document()) told = {frame.document()};
+Task<Json> Snapshotter::ListRows(const Call& call, const Locator& root, bool urls) {
+  Frame& frame = *root.frame;
+  const Json request = {{"locator", root.query}, {"urls", urls}};
+  const bool is_first = !told_.contains(frame.id()) || told_[frame.id()].document != frame.document();
+  if (is_first) {
+    const int document = frame.document();
+    CO_ASSIGN_OR_RETURN(std::string object, co_await PageDocumentOf(call, frame));
+    told_[frame.id()] = {document, std::move(object)};
+  }
+  // No script can see another world's listeners, but the protocol can. It must be given the page's own document: with
+  // that of an isolated world, Chromium compiles the page's handlers there and later crashes.
+  const cdp::Reply listeners = frame.channel()->Start(
+      "DOMDebugger.getEventListeners", {{"objectId", told_[frame.id()].object}, {"depth", -1}, {"pierce", true}});
+  // Later snapshots seldom find new ones, so they do not wait to hear.
+  absl::StatusOr<Json> rows = is_first ? Json() : co_await refs_.Run(call, root.frame, "snapshot", request);
+  CO_ASSIGN_OR_RETURN(const bool any_new,
+                      co_await TellOfListeners(call, frame, (co_await listeners.Get(call)).value_or(Json())));
+  if (is_first || any_new) rows = co_await refs_.Run(call, root.frame, "snapshot", request);
+  co_return rows;
+}
+
+Task<bool> Snapshotter::TellOfListeners(const Call& call, Frame& frame, const Json& listed) {
   std::vector<int> nodes;
-  if (listed.ok()) {
-    for (const Json& listener : At(*listed, "listeners")) {
-      const std::string& type = StringAt(listener, "type");
-      const bool clicks = type == "click" || type == "dblclick" || type == "mousedown" || type == "pointerdown";
-      const int node = IntAt(listener, "backendNodeId");
-      if (clicks && nodes.size() < kMaxNewListeners && told.nodes.insert(node).second) nodes.push_back(node);
-    }
+  for (const Json& listener : At(listed, "listeners")) {
+    const std::string& type = StringAt(listener, "type");
+    const bool clicks = type == "click" || type == "dblclick" || type == "mousedown" || type == "pointerdown";
+    const int node = IntAt(listener, "backendNodeId");
+    if (clicks && nodes.size() < kMaxNewListeners && told_[frame.id()].nodes.insert(node).second) nodes.push_back(node);
   }
-  if (!nodes.empty()) {
-    CO_ASSIGN_OR_RETURN(const std::vector<std::string> objects, co_await frame.ObjectsOf(call, nodes));
-    CO_RETURN_IF_ERROR(co_await frame.Run(call, "noteListeners", {}, objects));
-  }
+  if (nodes.empty()) co_return false;
+  CO_ASSIGN_OR_RETURN(const std::vector<std::string> objects, co_await frame.ObjectsOf(call, nodes));
+  CO_RETURN_IF_ERROR(co_await frame.Run(call, "noteListeners", {}, objects));
   frame.ReleaseObjects();
-  co_return absl::OkStatus();
+  co_return true;
 }
 
 }  // namespace browserd

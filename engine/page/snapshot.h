@@ -24,13 +24,17 @@ class Snapshotter {
   // The elements of one document that its script has been told have listeners.
   struct Told {
     int document = 0;
+    // The document in the page's own world.
+    std::string object;
     absl::flat_hash_set<int> nodes;
   };
 
   Task<> AddRows(const Call& call, Page& page, const Locator& root, bool urls, const Row& holder,
                  std::vector<Row>& rows);
   Task<> AddChildFrame(const Call& call, Page& page, Frame& parent, bool urls, std::vector<Row>& rows);
-  Task<> TellOfListeners(const Call& call, Frame& frame);
+  Task<Json> ListRows(const Call& call, const Locator& root, bool urls);
+  // Gives whether any were new.
+  Task<bool> TellOfListeners(const Call& call, Frame& frame, const Json& listed);
 
   RefBook& refs_;
   std::map<std::string, Told> told_;

@@ -84,9 +84,14 @@ void Downloads::OnProgress(Context& context, const Json& params) {
   changed_.Emit();
 }
 
-Task<v1::DownloadResult> Downloads::Collect(const Call& call, int skipped) {
+Task<v1::DownloadResult> Downloads::Collect(const Call& call, std::optional<int> skipped) {
+  if (!skipped && !put_back_.empty()) {
+    v1::DownloadResult file = std::move(put_back_.front());
+    put_back_.pop_front();
+    co_return file;
+  }
   const auto next = [&] {
-    return std::ranges::find_if(waiting_, [&](const File& file) { return file.number > skipped; });
+    return std::ranges::find_if(waiting_, [&](const File& file) { return file.number > skipped.value_or(0); });
   };
   const absl::Status waited = co_await call.Until(changed_, [&] { return next() != waiting_.end() && next()->done; });
   if (Is(waited, code::kTimeout)) {

@@ -24,10 +24,12 @@ class Downloads {
 
   // How many have ever begun.
   int begun() const { return begun_; }
-  bool any_waiting() const { return !waiting_.empty(); }
 
-  // Waits for the oldest uncollected download that began after the first `skipped`, and takes it.
-  Task<v1::DownloadResult> Collect(const Call& call, int skipped = 0);
+  // Has a file that was collected given out again, before any other.
+  void PutBack(v1::DownloadResult file) { put_back_.push_back(std::move(file)); }
+
+  // Waits for the oldest uncollected download, or the oldest that began after the first `skipped`, and takes it.
+  Task<v1::DownloadResult> Collect(const Call& call, std::optional<int> skipped);
 
   Signal<>& changed() { return changed_; }
   Signal<const std::string&, const std::string&>& on_begin() { return on_begin_; }
@@ -46,6 +48,7 @@ class Downloads {
   void OnProgress(Context& context, const Json& params);
 
   std::list<File> waiting_;
+  std::list<v1::DownloadResult> put_back_;
   std::vector<std::filesystem::path> folders_;
   int begun_ = 0;
   Signal<> changed_;

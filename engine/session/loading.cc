@@ -94,7 +94,8 @@ Task<> AwaitLoad(const Call& call, Page& page, v1::LoadState state, Duration pat
   co_return Error(code::kEngineError, "the page redirects in a loop", "redirect_loop");
 }
 
-absl::StatusOr<v1::Blocker> JudgePage(PageFacts facts, const std::string& requested_url, const Load& load, const Route& route) {
+absl::StatusOr<v1::Blocker> JudgePage(PageFacts facts, const std::string& requested_url, const Load& load,
+                                      const Route& route) {
   facts.requested_url = requested_url;
   facts.status = load.status;
   const v1::Blocker wall = FindWall(facts);

@@ -21,7 +21,8 @@ Task<> AwaitLoad(const Call& call, Page& page, v1::LoadState state, Duration pat
 absl::Status ExplainLoad(const Load& load, const Route& route);
 
 // Names the wall that a loaded page is, if any. Fails with `http_error` for an error status with nothing to read.
-absl::StatusOr<v1::Blocker> JudgePage(PageFacts facts, const std::string& requested_url, const Load& load, const Route& route);
+absl::StatusOr<v1::Blocker> JudgePage(PageFacts facts, const std::string& requested_url, const Load& load,
+                                      const Route& route);
 
 // Fails if the page's latest navigation ended on an error page or was led somewhere forbidden.
 absl::Status CheckArrival(const Navigation& navigation, const Route& route);

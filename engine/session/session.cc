@@ -15,6 +15,12 @@ constexpr int kMaxRefusalsNoted = 200;
 constexpr int kMaxNavigationsNoted = 2000;
 constexpr Duration kPersonsTime = 5min;
 
+void RedactAll(const Secrets& secrets, Json& json) {
+  if (json.is_string()) json = secrets.Redact(AsString(json));
+  if (!json.is_structured()) return;
+  for (Json& item : json) RedactAll(secrets, item);
+}
+
 absl::Status Lost(std::string_view what, std::string_view reason) {
   return Error(code::kSessionLost, absl::StrCat(what, "; open the page again"), reason);
 }
@@ -28,13 +34,14 @@ Session::Session(Loop& loop, SessionSpec spec)
       limits_{profile().idle_limit(), profile().length_limit()},
       opened_at_(loop.Now()),
       last_used_(opened_at_),
+      egress_(profile().egress),
       workspace_(spec_.purpose) {
   AlsoHold(profile().settings.confirm_actions());
   subscriptions_.push_back(workspace_.events().Subscribe([this](const PageEvent& event) { OnPageEvent(event); }));
 }
 
 Task<std::shared_ptr<Lease>> Session::AddWindow(const Call& call, Admission::Slot slot, std::shared_ptr<Lease> lease) {
-  lease->route().SetRules(profile().egress);
+  lease->route().SetRules(egress_);
   lease->route().OnRefusal(
       [&loop = call.loop(), weak = weak_from_this()](const HostPort& server, const absl::Status& why) {
         loop.Post([weak, server, why] {
@@ -66,6 +73,14 @@ void Session::OnPageEvent(const PageEvent& event) {
       tab->window->context().browser().Start("Target.closeTarget", {{"targetId", event.page.id()}});
     }
   }
+}
+
+Task<> Session::Confine(const Call& call, const RunBounds& bounds) {
+  CO_RETURN_IF_ERROR(life_.Check());
+  egress_ = profile().egress.NarrowedTo(bounds.covers_resources ? bounds.places : DomainList());
+  for (const auto& window : workspace_.windows()) window->route().SetRules(egress_);
+  workspace_.interceptor.fence = bounds.places;
+  co_return co_await workspace_.Configure(call, workspace_.interceptor.Setup());
 }
 
 void Session::AlsoHold(const google::protobuf::RepeatedField<int>& categories) {
@@ -132,13 +147,15 @@ void Session::Close(std::string_view cause, const absl::Status& why) {
 }
 
 void Session::Note(std::string_view kind, Json fields) const {
+  if (!secrets_.empty()) RedactAll(secrets_, fields);
   fields["session"] = id_;
   NoteFor(spec_, kind, std::move(fields));
 }
 
 absl::StatusOr<Url> CheckUrlFor(const SessionSpec& spec, const EgressRules& rules, std::string_view text) {
   absl::StatusOr<Url> url = rules.CheckCallerUrl(text);
-  if (absl::IsPermissionDenied(url.status())) NoteFor(spec, "blocked", {{"url", text}, {"code", CodeOf(url.status())}});
+  if (absl::IsPermissionDenied(url.status()))
+    NoteFor(spec, "blocked", {{"origin", OriginOf(TrimPasted(text))}, {"code", CodeOf(url.status())}});
   return url;
 }
 

@@ -8,6 +8,7 @@
 #include "policy/agents.h"
 #include "policy/approval.h"
 #include "policy/proto_json.h"
+#include "policy/secrets.h"
 #include "policy/walls.h"
 
 namespace browserd {
@@ -62,13 +63,17 @@ class Session : public std::enable_shared_from_this<Session> {
   const std::string& id() const { return id_; }
   const SessionSpec& spec() const { return spec_; }
   const BrowserProfile& profile() const { return *spec_.profile; }
-  const EgressRules& egress() const { return profile().egress; }
+  const EgressRules& egress() const { return egress_; }
+  Secrets& secrets() { return secrets_; }
   Workspace& workspace() { return workspace_; }
   Holds& holds() { return holds_; }
 
   // The kinds of action that need approval. They can only be added to.
   const Categories& held_categories() const { return held_categories_; }
   void AlsoHold(const google::protobuf::RepeatedField<int>& categories);
+
+  // Narrows where the session may go, until it is called again with no bounds.
+  Task<> Confine(const Call& call, const RunBounds& bounds);
 
   // Writes a log row about this session.
   void Note(std::string_view kind, Json fields) const;
@@ -90,6 +95,8 @@ class Session : public std::enable_shared_from_this<Session> {
   int pages_visited_ = 0;
   int refusals_noted_ = 0;
   Categories held_categories_;
+  EgressRules egress_;
+  Secrets secrets_;
   Holds holds_;
   Workspace workspace_;
   std::vector<Subscription> subscriptions_;

@@ -12,6 +12,7 @@
 #include "engine/session/admission.h"
 #include "engine/session/downloads.h"
 #include "engine/session/effect_log.h"
+#include "engine/session/run_memory.h"
 
 namespace browserd {
 
@@ -68,6 +69,7 @@ class Workspace {
     bool urls = false;
   } latest_snapshot;
   std::string latest_script_result;
+  RunMemory run_memory;
 
   // Cancelled to end the screencast.
   std::optional<Call> screencast;

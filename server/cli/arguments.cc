@@ -6,6 +6,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "browserd/v1/execute.pb.h"
 #include "browserd/v1/read.pb.h"
 #include "policy/api_docs.h"
 #include "policy/error.h"
@@ -71,7 +72,14 @@ void AddRequestFlags(CLI::App& app, const google::protobuf::Descriptor& type, Js
   for (int i = 1; i < type.field_count(); ++i) {
     const FieldDescriptor& field = *type.field(i);
     const std::string flag = "--" + absl::StrReplaceAll(field.name(), {{"_", "-"}});
-    if (field.cpp_type() == FieldDescriptor::CPPTYPE_INT32) {
+    if (field.message_type() != nullptr) continue;
+    if (field.is_repeated()) {
+      AddValue<std::vector<std::string>>(app, flag, field, request)->allow_extra_args(false)->delimiter(',');
+    } else if (field.cpp_type() == FieldDescriptor::CPPTYPE_BOOL) {
+      app.add_flag_callback(flag, [&request, &field] { request[field.json_name()] = true; }, CommentOn(field));
+    } else if (field.cpp_type() == FieldDescriptor::CPPTYPE_DOUBLE) {
+      AddValue<double>(app, flag, field, request);
+    } else if (field.cpp_type() == FieldDescriptor::CPPTYPE_INT32) {
       AddValue<int>(app, flag, field, request);
     } else if (field.enum_type() != nullptr) {
       AddValue<std::string>(app, flag, field, request)->type_name(absl::StrJoin(Spellings(*field.enum_type()), "|"));
@@ -100,6 +108,20 @@ int Run(int argc, char** argv) {
   CLI::App& read = add("read", "Read one page.", "read https://example.com --format markdown", Read);
   AddRequestFlags(read, *v1::ReadRequest::descriptor(), invocation.request);
   AddClientFlags(read, invocation);
+
+  CLI::App& run = add("run", "Carry out a task in plain words. Files that it downloads are saved here.",
+                      R"(run "Find the price of the Pro plan" --start-url https://example.com)", RunTask);
+  AddRequestFlags(run, *v1::ExecuteRequest::descriptor(), invocation.request);
+  run.add_option("--schema", invocation.schema_path, "A JSON Schema that the output must fit.")->type_name("FILE");
+  run.add_option("--var", invocation.variables,
+                 "A secret that the task calls %NAME%. Without a value, the environment's is taken. Repeatable.")
+      ->allow_extra_args(false)
+      ->type_name("NAME[=VALUE]");
+  run.add_option("--var-host", invocation.variable_hosts,
+                 "A host that a variable may be put in, in place of the start page's domain. Repeatable.")
+      ->allow_extra_args(false)
+      ->type_name("NAME=HOST");
+  AddClientFlags(run, invocation);
 
   AddClientFlags(
       add("command",

@@ -22,11 +22,16 @@ struct Invocation {
   bool json = false;
   // The subcommand's request, as JSON.
   Json request = Json::object();
+  // The parts of a run's request that are not plain flags.
+  std::string schema_path;
+  std::vector<std::string> variables;
+  std::vector<std::string> variable_hosts;
 };
 
 // The subcommands. Each returns the exit status.
 int Serve(const Invocation& invocation);
 int Read(const Invocation& invocation);
+int RunTask(const Invocation& invocation);
 int Command(const Invocation& invocation);
 
 }  // namespace browserd::cli

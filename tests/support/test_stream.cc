@@ -44,7 +44,9 @@ Json TestStream::Do(const std::string& command, Json arguments) {
 
 Json TestStream::Eval(const std::string& script) { return At(Do("evaluate", {{"script", script}}), "result"); }
 
-std::string TestStream::TextOf(const std::string& selector) { return StringAt(Do("get", On(selector, {{"what", "text"}})), "text"); }
+std::string TestStream::TextOf(const std::string& selector) {
+  return StringAt(Do("get", On(selector, {{"what", "text"}})), "text");
+}
 
 Json On(const std::string& selector, Json more) {
   more["selector"] = selector;
@@ -65,6 +67,8 @@ void SessionTest::Open(const std::string& html) {
   Do("navigate", {{"url", site.Page(absl::StrCat(kLogger, html))}});
 }
 
-std::string SessionTest::Log() { return StringAt(Do("get", On(":root", {{"what", "attr"}, {"attr", "data-log"}})), "value"); }
+std::string SessionTest::Log() {
+  return StringAt(Do("get", On(":root", {{"what", "attr"}, {"attr", "data-log"}})), "value");
+}
 
 }  // namespace browserd::testing

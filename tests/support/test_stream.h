@@ -52,11 +52,17 @@ class SessionTest : public ::testing::Test {
   void Open(const std::string& html);
   std::string Log();
 
-  Json Do(const std::string& command, Json arguments = Json::object()) { return stream.Do(command, std::move(arguments)); }
-  Json Try(const std::string& command, Json arguments = Json::object()) { return stream.Try(command, std::move(arguments)); }
+  Json Do(const std::string& command, Json arguments = Json::object()) {
+    return stream.Do(command, std::move(arguments));
+  }
+  Json Try(const std::string& command, Json arguments = Json::object()) {
+    return stream.Try(command, std::move(arguments));
+  }
 
   // For a command that is expected to wait in vain.
-  Json TryBriefly(const std::string& command, Json arguments) { return stream.Try(command, std::move(arguments), {{"timeoutMs", 1200}}); }
+  Json TryBriefly(const std::string& command, Json arguments) {
+    return stream.Try(command, std::move(arguments), {{"timeoutMs", 1200}});
+  }
 
   Site site;
   TestStream stream{SharedServer()};

@@ -25,7 +25,8 @@ class Page {
       : text_(absl::StrCat("<!-- Written by tools/docs/update from proto/. -->\n\n# ", title, "\n\n", opening, "\n")) {}
 
   void Heading(std::string_view marks, std::string_view title, std::string_view comment) {
-    absl::StrAppend(&text_, "\n", marks, " ", title, "\n", comment.empty() ? "" : "\n", comment, comment.empty() ? "" : "\n");
+    absl::StrAppend(&text_, "\n", marks, " ", title, "\n", comment.empty() ? "" : "\n", comment,
+                    comment.empty() ? "" : "\n");
   }
 
   void Table(std::string_view column, const Descriptor& type) {
@@ -52,7 +53,9 @@ class Page {
   }
 
  private:
-  static std::string NameOf(const Descriptor& type) { return std::string(type.full_name().substr(type.file()->package().size() + 1)); }
+  static std::string NameOf(const Descriptor& type) {
+    return std::string(type.full_name().substr(type.file()->package().size() + 1));
+  }
 
   static std::string LimitsOf(const FieldDescriptor& field) {
     const v1::FieldRule& rule = field.options().GetExtension(v1::rule);
@@ -64,7 +67,8 @@ class Page {
   std::string TypeOf(const FieldDescriptor& field) {
     if (field.is_map()) return "map of " + TypeOf(*field.message_type()->map_value());
     const std::string list = field.is_repeated() ? "list of " : "";
-    if (field.enum_type() != nullptr) return absl::StrCat(list, "`", absl::StrJoin(Spellings(*field.enum_type()), "`, `"), "`");
+    if (field.enum_type() != nullptr)
+      return absl::StrCat(list, "`", absl::StrJoin(Spellings(*field.enum_type()), "`, `"), "`");
     if (field.message_type() == nullptr) return absl::StrCat(list, field.type_name());
     if (field.message_type()->file()->package() == "google.protobuf") return "JSON";
     wanted_.push_back(field.message_type());
@@ -95,7 +99,8 @@ std::string CommandReference() {
 }
 
 std::string CallReference() {
-  Page page("RPC reference", "The service is `browserd.v1.Browser`. Its Command stream has [a page of its own](commands.md).");
+  Page page("RPC reference",
+            "The service is `browserd.v1.Browser`. Its Command stream has [a page of its own](commands.md).");
   const auto& service = *v1::ReadRequest::descriptor()->file()->pool()->FindServiceByName("browserd.v1.Browser");
   for (int i = 0; i < service.method_count(); ++i) {
     const auto& method = *service.method(i);
@@ -109,7 +114,8 @@ std::string CallReference() {
 
 std::string ConfigurationReference() {
   Page page("Configuration",
-            "`--config FILE` names a JSON file, and flags win over it. Everything is optional. An unknown key or a bad value\n"
+            "`--config FILE` names a JSON file, and flags win over it. Everything is optional. An unknown key or a bad "
+            "value\n"
             "stops the server with a message that names the place.");
   page.Table("Key", *v1::Config::descriptor());
   return page.Finish();

@@ -20,7 +20,7 @@ import {
 import { isFrame } from "./legibility";
 import { type Locator, locateFirst, locateOne } from "./locate";
 import { tagOf } from "./native";
-import { annotate, removeOverlay } from "./overlay";
+import { annotate, mask, removeOverlay, textsToMask } from "./overlay";
 import { throughFrame } from "./pointing";
 import { reading } from "./reading";
 import { elementOf, nextRef, setNextRef } from "./refs";
@@ -91,7 +91,6 @@ export const bridge = bridgeTo({
   annotate,
   copySelection,
   describeAll: issuingRefs(describeAll),
-  document: (): Document => document,
   elementOf,
   finish,
   giveFiles: (headers: Parameters<typeof giveFiles>[1], chooser?: Element): void =>
@@ -124,7 +123,9 @@ export const bridge = bridgeTo({
   stopWatch,
   storage,
   suspectsClosedRoots: (): { closedHosts: boolean } => ({ closedHosts: suspectsClosedRoots() }),
+  mask,
   takeCopied,
+  textsToMask,
   throughFrame,
   title: (): string => document.title.slice(0, 4000),
 });

@@ -1,6 +1,7 @@
 // Draws over the page for one screenshot.
-import { hasArea } from "./dom";
-import { boxOf } from "./native";
+import { flatChildren, hasArea, textBoxOf } from "./dom";
+import { boxOf, ELEMENT_NODE, matches, nodeTypeOf, TEXT_NODE, tagOf } from "./native";
+import { queryAll } from "./query";
 import { elementOf } from "./refs";
 
 let overlay: HTMLElement | undefined;
@@ -40,4 +41,42 @@ export function annotate(refs: number[]): void {
 export function removeOverlay(): void {
   overlay?.remove();
   overlay = undefined;
+}
+
+let blocks: Element[] = [];
+
+/** The text of each field and block, for C++ to search for secrets, which are never sent into a page. */
+export function textsToMask(): string[] {
+  const texts = new Map<Element, string>();
+  for (const element of queryAll(document, "*")) {
+    const { value, placeholder, selectedOptions } = element as Partial<HTMLInputElement & HTMLSelectElement>;
+    if (matches(element, "input, textarea, select"))
+      texts.set(element, `${value} ${placeholder} ${selectedOptions?.[0]?.label} `);
+    if (tagOf(element) === "img") texts.set(element, (element as HTMLImageElement).alt);
+  }
+  const pending: [Node, Element][] = document.documentElement
+    ? [[document.documentElement, document.documentElement]]
+    : [];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const [node, block] = next;
+    if (nodeTypeOf(node) === TEXT_NODE) texts.set(block, (texts.get(block) ?? "") + (node as Text).data);
+    if (nodeTypeOf(node) !== ELEMENT_NODE) continue;
+    const { display } = getComputedStyle(node as Element);
+    if (display === "none") continue;
+    const holder = display === "inline" || display === "contents" ? block : (node as Element);
+    for (const child of flatChildren(node as Element).reverse()) pending.push([child, holder]);
+  }
+  blocks = [...texts.keys()];
+  return [...texts.values()];
+}
+
+/** Blacks out those of the latest `textsToMask`. */
+export function mask(indices: number[]): void {
+  const boxes = indices.flatMap((index) => {
+    const block = blocks[index];
+    // Text can overflow its element.
+    return block ? [boxOf(block), textBoxOf(block)] : [];
+  });
+  blocks = [];
+  for (const box of boxes) draw(box, "background:#000");
 }

@@ -5,10 +5,12 @@ import { labelOf } from "./describe";
 import { flatParent, focusedElement, isVisible } from "./dom";
 import { isEditable } from "./editing";
 import { isFrame } from "./legibility";
+import { normalizeSpace } from "./name";
 import { attributeOf, matches, rootNodeOf, tagOf } from "./native";
 import { CONTROLS, elementAt, frameGeometry, type Point } from "./pointing";
 import { queryAll } from "./query";
 import { considerAsHost } from "./shadow_roots";
+import { visibleText } from "./text";
 import { holdsSecret, shownValue } from "./value";
 import { remember } from "./watch";
 
@@ -71,6 +73,15 @@ function stateOf(field: Element): string {
   return (field as Partial<Control>).value ?? field.textContent ?? "";
 }
 
+/** A button can show one thing and be named another, and either may be the one that gives it away. */
+function namesOf(element: Element): string {
+  const label = labelOf(element);
+  const shown = matches(element, "button, a, [role=button]")
+    ? normalizeSpace(visibleText(element, 200)).slice(0, 200)
+    : "";
+  return !shown || label.includes(shown) ? label : `${shown} (${label})`;
+}
+
 export function subjectOf(hit: Element): Subject {
   const element = controlAt(hit);
   const form = tagOf(element) === "form" ? (element as HTMLFormElement) : ((element as Partial<Control>).form ?? null);
@@ -79,7 +90,7 @@ export function subjectOf(hit: Element): Subject {
   const link = matches(element, "a[href]")
     ? (URL.parse(attributeOf(element, "href") ?? "", document.baseURI)?.href ?? "")
     : "";
-  const name = tagOf(element) === "form" ? nameOf(element) : labelOf(element);
+  const name = tagOf(element) === "form" ? nameOf(element) : namesOf(element);
   const destinations = [link, attributeOf(element, "formaction"), form && attributeOf(form, "action")];
   return {
     name,

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "engine/agent/run.h"
+
+namespace browserd {
+
+// Starts runs, at most three at once for each owner, and lets a repeated request join the run that it repeats.
+class Executor {
+ public:
+  using StepSink = std::function<Task<>(const v1::Step&)>;
+
+  // Runs end when `life` does.
+  Executor(Call life, Dispatcher& dispatcher, const Models& models)
+      : life_(std::move(life)), dispatcher_(dispatcher), models_(models) {}
+
+  // Never fails. The run is cancelled when the last caller that waits for it has gone.
+  Task<v1::ExecuteResponse> Execute(Call call, Caller caller, v1::ExecuteRequest request, StepSink send_step = nullptr);
+
+ private:
+  struct Started {
+    Call call;
+    // Of the request, to notice an id that is used for another.
+    std::string fingerprint;
+    std::vector<v1::Step> steps;
+    std::optional<v1::ExecuteResponse> result;
+    int waiting = 0;
+    Signal<> changed;
+  };
+  using Key = std::pair<Owner, std::string>;
+  struct Kept {
+    Key key;
+    Instant until;
+    size_t bytes;
+  };
+
+  absl::StatusOr<std::shared_ptr<Started>> StartOrJoin(Caller caller, v1::ExecuteRequest request);
+  Job Drive(std::shared_ptr<Started> started, RunSpec spec);
+  void ForgetOldResults();
+
+  Call life_;
+  Dispatcher& dispatcher_;
+  const Models& models_;
+  Replays replays_;
+  std::map<Owner, int> running_;
+  std::map<Key, std::shared_ptr<Started>> by_request_id_;
+  // The finished ones among those, oldest first.
+  std::deque<Kept> kept_;
+  size_t kept_bytes_ = 0;
+};
+
+}  // namespace browserd

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <string>
+#include <vector>
+
+#include "browserd/v1/model_reply.pb.h"
+#include "policy/json.h"
+
+// What a run's model is told that it can do, and what it asked for. All of it follows from model_reply.proto.
+namespace browserd {
+
+struct Decision {
+  std::string intent;
+  std::string notes;
+  std::vector<v1::ModelAction> actions;
+  // Of the finish action, if there is one.
+  Json output;
+};
+
+std::string RunInstructions(bool sees_images);
+
+// `output_schema` is null if the caller gave none.
+Json ReplySchema(bool sees_images, const Json& output_schema);
+
+// Fails with `invalid_argument` and a message fit to send back.
+absl::StatusOr<Decision> ParseDecision(std::string_view reply);
+
+// The fields of an action that name elements, also those inside a form's.
+std::vector<std::string> SelectorsOf(const v1::ModelAction& action);
+void SetSelectors(v1::ModelAction& action, const std::vector<std::string>& selectors);
+
+std::string NameOf(const v1::ModelAction& action);
+const google::protobuf::Message& ArgumentsOf(const v1::ModelAction& action);
+
+// An object schema in the form that the APIs' strict modes take. The model writes the properties in this order.
+Json ObjectSchema(const std::vector<std::pair<std::string, Json>>& properties);
+
+}  // namespace browserd

@@ -1,0 +1,208 @@
+#include "engine/agent/run.h"
+
+#include <absl/strings/str_cat.h>
+
+#include "engine/base/random.h"
+#include "policy/text.h"
+
+namespace browserd {
+namespace {
+
+using enum v1::StopReason;
+
+// With the rest of the result, this stays under the 4 MiB that default gRPC clients take.
+constexpr size_t kMaxInlineFileBytes = 3'000'000;
+
+void SetEnding(v1::ExecuteResponse& response, v1::StopReason reason, const absl::Status& failure = absl::OkStatus()) {
+  const bool stopped = std::ranges::contains(
+      std::array{STOP_REASON_MAX_STEPS, STOP_REASON_COST_CAP, STOP_REASON_TIMEOUT, STOP_REASON_CANCELLED,
+                 STOP_REASON_CONFIRMATION_REQUIRED, STOP_REASON_NEEDS_HUMAN},
+      reason);
+  response.set_stop_reason(reason);
+  response.set_status(reason == STOP_REASON_DONE ? v1::RUN_STATUS_COMPLETED
+                      : stopped                  ? v1::RUN_STATUS_STOPPED
+                                                 : v1::RUN_STATUS_FAILED);
+  if (!response.has_output()) response.mutable_output()->set_null_value({});
+  if (failure.ok()) return;
+  response.set_error(failure.message());
+  if (!stopped || reason == STOP_REASON_CONFIRMATION_REQUIRED) response.set_code(CodeOf(failure));
+}
+
+class Run {
+ public:
+  Run(const Call& call, const RunSpec& spec, Dispatcher& dispatcher, Replays& replays, StepLoop::StepListener on_step)
+      : spec_(spec),
+        dispatcher_(dispatcher),
+        replays_(replays),
+        on_step_(std::move(on_step)),
+        key_(spec.request.session_key().empty() ? "s_" + RandomToken() : spec.request.session_key()),
+        turn_(dispatcher.LaneFor(spec.caller, spec.request.user(), key_, call.now()), call, this),
+        driver_(dispatcher, turn_, spec, key_) {}
+
+  asio::awaitable<v1::ExecuteResponse> Go() {
+    const absl::StatusOr<v1::StopReason> ending = co_await Guard(Work());
+    v1::ExecuteResponse response;
+    if (loop_) loop_->Report(response);
+    Conclude(ending, response);
+    if (response.stop_reason() == STOP_REASON_NEEDS_HUMAN) {
+      if (auto picture = co_await driver_.Screenshot(); picture.ok()) response.set_screenshot(*std::move(picture));
+    }
+    if (replayable() && response.stop_reason() == STOP_REASON_DONE) replays_.Remember(spec_, loop_->TakeRecording());
+    if (replayable() && response.status() == v1::RUN_STATUS_FAILED) replays_.Forget(spec_);
+    response.set_engine(session_ ? v1::ENGINE_CLOUD : v1::ENGINE_NONE);
+    if (session_) co_await Leave(response);
+    co_return response;
+  }
+
+ private:
+  bool replayable() const { return loop_ && !spec_.request.no_replay() && !spec_.request.start_url().empty(); }
+
+  Task<v1::StopReason> Work() {
+    CO_RETURN_IF_ERROR(co_await turn_.Await());
+    CO_RETURN_IF_ERROR(co_await Enter());
+    // The model's thinking must end with the session too.
+    const Call call = turn_.call().Branch();
+    const Subscription to_session = call.CancelWith(session_->life());
+    loop_ = std::make_unique<StepLoop>(spec_, call, *session_, driver_, on_step_);
+    if (!spec_.request.start_url().empty()) {
+      v1::CommandRequest request;
+      request.mutable_navigate()->set_url(spec_.request.start_url());
+      CO_RETURN_IF_ERROR(co_await driver_.Send(std::move(request)));
+    }
+    if (const Recording* known = replayable() ? replays_.Find(spec_) : nullptr)
+      CO_RETURN_IF_ERROR(co_await loop_->Replay(*known));
+    co_return co_await loop_->Run();
+  }
+
+  Task<> Enter() {
+    Lane& lane = turn_.lane();
+    if (!lane.session() && lane.ReportLoss()) co_return lane.lost();
+    if (const std::string& start = spec_.request.start_url(); !start.empty() && !lane.session()) {
+      CO_RETURN_IF_ERROR(dispatcher_.CheckUrl(spec_.caller, spec_.request.user(), spec_.request.browser(),
+                                              spec_.allowed_domains, start));
+    }
+    v1::CommandRequest request;
+    request.mutable_session_open();
+    CO_ASSIGN_OR_RETURN(const v1::CommandResponse opened, co_await driver_.Send(std::move(request)));
+    session_ = lane.session();
+    if (!session_) co_return lane.lost();
+    use_ = session_->MarkInUse();
+    if (opened.session_open().launched()) {
+      session_->SetLimits(
+          {session_->limits().idle, std::max<Duration>(session_->limits().length, spec_.timeout + 1min)});
+    }
+    session_->StopAwaitingPerson();
+    for (const auto& [name, value] : spec_.request.variables())
+      CO_RETURN_IF_ERROR(session_->secrets().Add(name, value));
+    Workspace& workspace = session_->workspace();
+    RunMemory& memory = workspace.run_memory;
+    const RunBounds bounds =
+        spec_.BoundsFor(session_->profile(), memory.bounds, workspace.tabs.active()->page->navigation().url());
+    // A run that stopped for a person is carried on; any other is over.
+    if (!memory.interrupted || !spec_.request.start_url().empty()) memory = {};
+    memory.bounds = bounds;
+    co_return co_await session_->Confine(turn_.call(), bounds);
+  }
+
+  // A limit that has been reached wins over whatever failed because of it.
+  void Conclude(const absl::StatusOr<v1::StopReason>& ending, v1::ExecuteResponse& response) const {
+    const v1::StopReason reason = ending.value_or(STOP_REASON_UNSPECIFIED);
+    const absl::Status& failure = ending.status();
+    const absl::Status call = turn_.call().Check();
+    if (reason == STOP_REASON_DONE || reason == STOP_REASON_NEEDS_HUMAN) return SetEnding(response, reason);
+    if (Is(call, code::kCallCancelled)) return SetEnding(response, STOP_REASON_CANCELLED, call);
+    if (Is(call, code::kTimeout))
+      return SetEnding(response, STOP_REASON_TIMEOUT, WithMessage(call, "the run's time ran out"));
+    if (Is(failure, code::kConfirmationRequired)) {
+      *response.mutable_pending_action() = driver_.pending_action();
+      return SetEnding(response, STOP_REASON_CONFIRMATION_REQUIRED, failure);
+    }
+    if (Is(failure, code::kCostCap) || (loop_ && loop_->out_of_money())) {
+      return SetEnding(response, STOP_REASON_COST_CAP,
+                       Error(code::kCostCap, "too little of maxCostUsd is left for another model call"));
+    }
+    if (loop_ && loop_->out_of_steps())
+      return SetEnding(response, STOP_REASON_MAX_STEPS, Invalid("the run used up its steps"));
+    if (ending.ok() && loop_->on_wall())
+      return SetEnding(response, STOP_REASON_BROWSER_ERROR, Error(code::kBotWall, response.error()));
+    if (reason == STOP_REASON_SCHEMA_MISMATCH)
+      return SetEnding(response, reason, Error(code::kSchemaMismatch, response.error()));
+    if (ending.ok())
+      return SetEnding(response, reason, Error({Spelling(reason), absl::StatusCode::kUnknown}, response.error()));
+    if (Is(failure, code::kModelFailed)) return SetEnding(response, STOP_REASON_MODEL_FAILED, failure);
+    const bool is_ours = Is(failure, code::kShuttingDown) || Is(failure, code::kInvalid) ||
+                         Is(failure, code::kBrowserNotFound) || Is(failure, code::kBrowserDisabled) ||
+                         ReasonOf(failure) == "internal";
+    SetEnding(response, is_ours ? STOP_REASON_ERROR : STOP_REASON_BROWSER_ERROR, failure);
+  }
+
+  // Gives whether any had to be left in the session.
+  bool HandOverFiles(v1::ExecuteResponse& response) {
+    size_t bytes = response.screenshot().size();
+    for (v1::DownloadResult& file : driver_.files()) {
+      v1::RunFile& listed = *response.add_files();
+      listed.set_name(file.name());
+      listed.set_type(file.type());
+      listed.set_size(file.size());
+      bytes += file.data().size();
+      if (bytes <= kMaxInlineFileBytes) {
+        listed.set_data(std::move(*file.mutable_data()));
+      } else {
+        session_->workspace().downloads.PutBack(std::move(file));
+      }
+    }
+    return !driver_.files().empty() && bytes > kMaxInlineFileBytes;
+  }
+
+  Job Leave(v1::ExecuteResponse& response) {
+    Workspace& workspace = session_->workspace();
+    if (workspace.tabs.active())
+      response.set_final_url(Shorten(workspace.tabs.active()->page->navigation().url(), 8000));
+    const bool files_wait = HandOverFiles(response);
+    const bool person_due = response.stop_reason() == STOP_REASON_NEEDS_HUMAN || response.has_pending_action();
+    session_->secrets().Redact(response);
+    // A short secret could happen to be part of these.
+    if (response.has_pending_action())
+      response.mutable_pending_action()->set_confirmation_id(driver_.pending_action().confirmation_id());
+    workspace.run_memory.interrupted = person_due;
+    if (!person_due && !files_wait && !spec_.request.keep_open() && spec_.request.session_key().empty())
+      turn_.lane().Close("run_ended");
+    std::ignore = co_await session_->Confine(session_->life().Within(2s), {});
+    if (!session_->life().Check().ok()) co_return;
+    if (person_due) session_->AwaitPerson();
+    response.set_session_key(key_);
+    response.set_expires_at(turn_.call().loop().Timestamp(session_->ends_at()));
+  }
+
+  const RunSpec& spec_;
+  Dispatcher& dispatcher_;
+  Replays& replays_;
+  StepLoop::StepListener on_step_;
+  std::string key_;
+  Lane::Turn turn_;
+  Driver driver_;
+  std::shared_ptr<Session> session_;
+  Session::Use use_;
+  std::unique_ptr<StepLoop> loop_;
+};
+
+}  // namespace
+
+asio::awaitable<v1::ExecuteResponse> RunTask(Call call, const RunSpec& spec, Dispatcher& dispatcher, Replays& replays,
+                                             StepLoop::StepListener on_step) {
+  Run run(call.Within(spec.timeout), spec, dispatcher, replays, std::move(on_step));
+  co_return co_await run.Go();
+}
+
+v1::ExecuteResponse RefusedRun(const absl::Status& why) {
+  v1::ExecuteResponse response;
+  response.set_engine(v1::ENGINE_NONE);
+  SetEnding(response,
+            Is(why, code::kCallCancelled) ? STOP_REASON_CANCELLED
+            : Is(why, code::kTimeout)     ? STOP_REASON_TIMEOUT
+                                          : STOP_REASON_ERROR,
+            why);
+  return response;
+}
+
+}  // namespace browserd

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "engine/agent/step_loop.h"
+
+namespace browserd {
+
+// One Execute from start to end: opens or joins its session, puts it within bounds, takes the steps, and leaves the
+// session as the ending calls for.
+asio::awaitable<v1::ExecuteResponse> RunTask(Call call, const RunSpec& spec, Dispatcher& dispatcher, Replays& replays,
+                                             StepLoop::StepListener on_step);
+
+// The result of a run that did not get to start.
+v1::ExecuteResponse RefusedRun(const absl::Status& why);
+
+}  // namespace browserd

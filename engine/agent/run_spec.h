@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "browserd/v1/execute.pb.h"
+#include "engine/commands/dispatcher.h"
+#include "engine/model/models.h"
+#include "policy/json_schema.h"
+#include "policy/variables.h"
+
+namespace browserd {
+
+// A caller's schema for an answer.
+struct OutputSchema {
+  // Nothing for an unset or null value. Fails with `invalid_argument`.
+  static absl::StatusOr<std::optional<OutputSchema>> From(const google::protobuf::Value& value);
+
+  Json json;
+  JsonSchema compiled;
+};
+
+// An Execute request, checked and with its limits in range.
+struct RunSpec {
+  // Fails with `BROWSER_EXECUTE_INVALID_INPUT`, `invalid_argument` or `MODEL_NOT_AVAILABLE`.
+  static absl::StatusOr<RunSpec> From(Caller caller, v1::ExecuteRequest request, const Models& models);
+
+  // Where the run may go, given what an earlier run in the session had and the page that the session is on.
+  RunBounds BoundsFor(const BrowserProfile& browser, const std::optional<RunBounds>& earlier,
+                      std::string_view current_url) const;
+
+  Variables VariablesWithin(const DomainList& home) const;
+
+  Caller caller;
+  v1::ExecuteRequest request;
+  std::shared_ptr<const Model> model;
+  std::optional<OutputSchema> schema;
+  DomainList allowed_domains;
+  std::map<std::string, DomainList> variable_hosts;
+  Secrets secrets;
+  int max_steps = 0;
+  double max_cost_usd = 0;
+  Duration timeout{};
+};
+
+}  // namespace browserd

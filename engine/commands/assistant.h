@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "engine/commands/scope.h"
+
+namespace browserd {
+
+// The model's part in the commands that have one. Each adds what it spends to the scope.
+class Assistant {
+ public:
+  virtual ~Assistant() = default;
+
+  virtual Task<v1::ExtractResult> Extract(Scope& scope, const v1::Extract& args) = 0;
+
+  // The actions that fit an instruction, best first. `variable_names` may be used in their values.
+  virtual Task<v1::ObserveResult> Observe(Scope& scope, const v1::Observe& args, const std::string& variable_names) = 0;
+};
+
+}  // namespace browserd
