@@ -16,7 +16,7 @@ export interface Row {
 
 export interface Report {
   title: string;
-  tools: Tool[];
+  tools: Pick<Tool, "name" | "version">[];
   rows: Row[];
   /** How the figures were taken. */
   notes: string[];
@@ -48,7 +48,7 @@ export function advantages({ rounds, better }: Row): number[] | undefined {
     .toSorted((a, b) => median(a) - median(b))[0];
 }
 
-function formatTable(header: string[], body: string[][]): string[] {
+export function formatTable(header: string[], body: string[][]): string[] {
   const widths = header.map((title, column) => Math.max(title.length, ...body.map((row) => row[column]?.length ?? 0)));
   return [header, widths.map((width) => "-".repeat(width)), ...body].map(
     (row) => `| ${row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join(" | ")} |`,

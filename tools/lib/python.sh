@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Installs PyPI packages for the benchmark and the evaluation. Source setup.sh first.
+# Installs PyPI packages for the benchmark, the evaluation and the linters. Source setup.sh first.
 
 venvs=${installed:?}/venvs
 
@@ -12,6 +12,6 @@ need_pypi() {
     say "this needs Python 3.11 or later with its venv module (on Debian, python3-venv)"
     exit 1
   fi
-  "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile "${@:2}" >&2
+  "$venv/bin/pip" install --quiet --disable-pip-version-check "${@:2}" >&2
   echo "${*:2}" >"$venv/.installed"
 }

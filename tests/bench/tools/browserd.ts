@@ -10,11 +10,17 @@ import { promisify } from "node:util";
 import { Client, credentials } from "@grpc/grpc-js";
 import { openBrowserdSession } from "./browserd-session.ts";
 import { CommandStream } from "./command-stream.ts";
+import type { ExecuteRequest, ExecuteResponse } from "./execute.ts";
 import { unaryMethod } from "./service.ts";
 import { OUR_NAME, type Programs, type Reading, type Tool } from "./tool.ts";
 
 const START_TIMEOUT_MS = 30_000;
 const KEPT_LOG_CHARS = 4000;
+
+export interface Browserd extends Tool {
+  openCommandStream(sessionKey?: string): CommandStream;
+  execute(request: ExecuteRequest): Promise<ExecuteResponse>;
+}
 
 async function freeAddress(): Promise<string> {
   await using listener = createServer().listen(0, "127.0.0.1");
@@ -22,7 +28,7 @@ async function freeAddress(): Promise<string> {
   return `127.0.0.1:${(listener.address() as AddressInfo).port}`;
 }
 
-export async function startBrowserd(programs: Programs): Promise<Tool> {
+export async function startBrowserd(programs: Programs, moreFlags: Record<string, string> = {}): Promise<Browserd> {
   await using starting = new AsyncDisposableStack();
   const dataDir = starting.adopt(mkdtempSync(join(tmpdir(), "browserd-bench-")), (folder) =>
     rmSync(folder, { recursive: true, force: true }),
@@ -34,6 +40,7 @@ export async function startBrowserd(programs: Programs): Promise<Tool> {
     "--data-dir": dataDir,
     "--chromium": programs.chromium,
     "--allow-private-host": "127.0.0.0/8",
+    ...moreFlags,
   };
   const server = spawn(programs.browserd, ["serve", ...Object.entries(flags).flat()], {
     stdio: ["ignore", "ignore", "pipe"],
@@ -65,7 +72,8 @@ export async function startBrowserd(programs: Programs): Promise<Tool> {
       return { text: content, release: () => Promise.resolve() };
     },
     openSession: () => openBrowserdSession(new CommandStream(client)),
-    openCommandStream: () => new CommandStream(client),
+    openCommandStream: (sessionKey) => new CommandStream(client, sessionKey),
+    execute: unaryMethod<ExecuteRequest, ExecuteResponse>(client, "Execute"),
     peakResidentBytes(): number {
       const status = readFileSync(`/proc/${server.pid}/status`, "utf8");
       return Number(/VmHWM:\s*(\d+) kB/.exec(status)?.[1]) * 1024;

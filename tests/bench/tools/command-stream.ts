@@ -11,8 +11,11 @@ type Reply = { code?: string; reason?: string; error?: string; more?: boolean } 
 export class CommandStream implements AsyncDisposable {
   readonly #call: ClientDuplexStream<object, object>;
   readonly #replies: AsyncIterator<Reply>;
+  readonly #sessionKey: string | undefined;
 
-  constructor(client: Client) {
+  /** With a key, the session is one that other calls can name too. */
+  constructor(client: Client, sessionKey?: string) {
+    this.#sessionKey = sessionKey;
     const { path, requestSerialize, responseDeserialize } = methodNamed("Command");
     this.#call = client.makeBidiStreamRequest(path, requestSerialize, responseDeserialize);
     this.#replies = this.#call[Symbol.asyncIterator]();
@@ -26,7 +29,7 @@ export class CommandStream implements AsyncDisposable {
 
   /** For a command whose result may span several messages. */
   async sendForChunks<Chunk>(command: string, args: object, timeoutMs?: number): Promise<Chunk[]> {
-    this.#call.write({ [command]: args, timeoutMs });
+    this.#call.write({ [command]: args, timeoutMs, sessionKey: this.#sessionKey });
     const chunks: Chunk[] = [];
     for (;;) {
       const next = await this.#replies.next();
