@@ -57,6 +57,17 @@ function chooseOptions(turn: Turn, list: string): Action[] {
   return [...names.map((name) => check(named(turn, name))), submit(turn)];
 }
 
+function copyText(turn: Turn): Action[] {
+  const boxes = withRole(turn, "textbox");
+  return [
+    fill(
+      boxes.find((box) => !box.value),
+      boxes.find((box) => box.value)?.value,
+    ),
+    submit(turn),
+  ];
+}
+
 function findLinkInSections(turn: Turn, link: string): Action[] {
   const found = named(turn, link, "generic");
   if (found) return [click(found)];
@@ -108,7 +119,6 @@ export const RULES: Rule[] = [
   [/^Close the dialog box|dialog box labeled "x"/, (turn) => [click(named(turn, "Close"))]],
   [/dialog box labeled "(.*)"/, (turn, name) => [click(named(turn, name))]],
   [/^Click on a "(.*)" widget/, (turn, kind) => [click(withRole(turn, WIDGET_ROLES[kind] ?? kind)[0])]],
-  [/^Click on the numbers in ascending/, (turn) => [click(named(turn, String(turn.steps.length + 1)))]],
   [/find and click on the link "(.*)"/, findLinkInSections],
   [/^Expand the section below/, (turn) => [click(withRole(turn, "tab")[0]), wait(500), submit(turn)]],
   [/^Focus into the textbox/, (turn) => [click(withRole(turn, "textbox")[0])]],
@@ -132,7 +142,7 @@ export const RULES: Rule[] = [
   [/^Enter an item that starts with "(.*?)"(?: and ends with "(.*)")?/, completeItem],
   [/^Solve the math problem/, solveArithmetic],
   [/^Solve for x/, solveAlgebra],
-  [/^Copy the text in the textarea/, (turn) => answer(turn, withRole(turn, "textbox")[0]?.value)],
+  [/^Copy the text in the textarea/, copyText],
   [
     /^Copy the text from the (\w+) text area/,
     (turn, ordinal) => answer(turn, nth(withRole(turn, "textbox"), ordinal)?.value),
