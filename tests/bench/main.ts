@@ -7,6 +7,7 @@ import { commandsSuite } from "./suites/commands.ts";
 import { controlsSuite } from "./suites/controls.ts";
 import { readSuite } from "./suites/read.ts";
 import type { Suite } from "./suites/suite.ts";
+import { tasksSuite } from "./suites/tasks.ts";
 import { todomvcSuite } from "./suites/todomvc.ts";
 import { startBrowserd } from "./tools/browserd.ts";
 import { startPlaywright } from "./tools/playwright.ts";
@@ -18,6 +19,7 @@ const SUITES: Record<string, Suite> = {
   commands: commandsSuite,
   todomvc: todomvcSuite,
   controls: controlsSuite,
+  tasks: tasksSuite,
 };
 const TOOLS: Record<string, StartTool> = {
   browserd: startBrowserd,
@@ -51,6 +53,7 @@ function parseOptions(): Options {
       browserd: { type: "string" },
       chromium: { type: "string" },
       "python-docs": { type: "string" },
+      "browser-use-python": { type: "string" },
     },
   });
   const { browserd, chromium, "python-docs": pythonDocs } = values;
@@ -61,7 +64,7 @@ function parseOptions(): Options {
     suites: choose("suite", SUITES, positionals),
     tools: choose("tool", TOOLS, values.tools?.split(",")),
     rounds,
-    programs: { browserd, chromium },
+    programs: { browserd, chromium, browserUsePython: values["browser-use-python"] },
     pythonDocs,
   };
 }

@@ -12,6 +12,8 @@ export const VIEWPORT: { width: number; height: number } = { width: 1280, height
 export interface Programs {
   browserd: string;
   chromium: string;
+  /** A Python that has browser-use. Only the tasks suite needs one. */
+  browserUsePython?: string;
 }
 
 export interface Reading {
