@@ -1,6 +1,7 @@
 #include "policy/entered_text.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <re2/re2.h>
 #include <unicode/unistr.h>
 
@@ -17,13 +18,15 @@ std::string Without(std::string_view text, const RE2& dropped) {
 }
 
 std::string Essence(std::string_view text) {
-  static constexpr LazyRE2 kDressing = {R"([\s\pZ\pP\p{Sc}+]+)"};
+  static constexpr LazyRE2 kDressing = {R"([\s\pZ\p{Pd}\p{Ps}\p{Pe}\p{Sc}+.,/:'’_]+)"};
   return Without(text, *kDressing);
 }
 
 // What is entered may itself be a decimal or negative number, whose punctuation is no dressing.
 bool KeepsItsNumber(std::string_view entered, std::string_view held) {
   static constexpr LazyRE2 kNumber = {R"(\s*(-?)\d+(?:[.,](\d{1,2}))?\s*)"};
+  static constexpr LazyRE2 kLongDecimal = {R"(\s*-?\d+(\.\d{3,})\s*)"};
+  if (std::string decimals; RE2::FullMatch(entered, *kLongDecimal, &decimals) && !held.contains(decimals)) return false;
   std::string sign;
   std::string fraction;
   if (!RE2::FullMatch(entered, *kNumber, &sign, &fraction)) return true;
@@ -45,8 +48,17 @@ bool IsReformatting(std::string_view entered, std::string_view held) {
   std::string core;
   const bool same = Essence(held) == wanted || (RE2::FullMatch(held, *kDressed, &core) && Essence(core) == wanted) ||
                     (entered.find_first_of(".,") != std::string_view::npos && Essence(held) == wanted + "0");
+  static constexpr LazyRE2 kWithUnit = {R"(([\d.,]+)(?:\s\pL{1,3}|\s?%))"};
+  if (RE2::FullMatch(held, *kWithUnit, &core) && core == entered) return true;
   const bool vanished = wanted.empty() && !absl::StripAsciiWhitespace(entered).empty();
   return same && !vanished && KeepsItsNumber(entered, held);
+}
+
+bool ShowsExactly(std::string_view entered, std::string_view held) {
+  const auto ungrouped = [](std::string_view text) {
+    return absl::StrReplaceAll(text, {{" ", ""}, {"-", ""}, {"/", ""}});
+  };
+  return ungrouped(held).contains(ungrouped(entered));
 }
 
 bool ShowsTyping(std::string_view before, std::string_view typed, std::string_view after) {

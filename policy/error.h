@@ -67,7 +67,7 @@ absl::Status RetryAfter(const absl::Status& status, std::chrono::milliseconds de
 absl::Status WithContext(const absl::Status& status, std::string_view context);
 absl::Status WithMessage(const absl::Status& status, std::string_view message);
 
-inline const absl::Status& StatusOf(const absl::Status& status) { return status; }
+inline absl::Status StatusOf(const absl::Status& status) { return status; }
 template <typename T>
 const absl::Status& StatusOf(const absl::StatusOr<T>& result) {
   return result.status();

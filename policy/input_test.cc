@@ -36,12 +36,15 @@ TEST(EnteredTextTest, ToleratesDressingButNotChange) {
                                       {"sw1a1aa", "SW1A 1AA"},
                                       {"1200", "$1,200.00"},
                                       {"2.5", "2.50"},
+                                      {"12", "12 kg"},
                                       {"", "(___) __"}}) {
     EXPECT_TRUE(IsReformatting(entered, held)) << entered << " " << held;
   }
   for (const auto& [entered, held] : {Pair{"new", "oldnew"},
                                       {"2.5", "25"},
                                       {"-3", "3"},
+                                      {"a.b@c.com", "abccom"},
+                                      {"1234.567", "1,234,567"},
                                       {"12", "120"},
                                       {"", "old"},
                                       {"?!", ""},

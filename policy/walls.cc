@@ -21,16 +21,24 @@ constexpr LazyRE2 kCaptchaDemand = {
 constexpr LazyRE2 kBotCheckWords = {
     "(?i)checking (your browser|if the site connection)|verif(y|ying) (that )?you('re| are) (a )?(human|not a "
     "(ro)?bot)|"
-    "(confirm|prove|sure) (that )?you('re| are) (a )?(human|not a (ro)?bot)|are you a (robot|human)|unusual traffic|"
+    "(confirm|prove|sure) (that )?you('re| are) (a )?(human|not a (ro)?bot)|are you a (robot|human)|unusual traffic "
+    "from|"
     "enable javascript and cookies to continue|automated (access|queries|requests|traffic)|pardon our interruption|"
-    "you have been blocked|request unsuccessful|ddos protection by|performing security verification"};
+    "you have been blocked|request unsuccessful|ddos protection by|performing security verification|"
+    "dass sie (ein mensch|kein roboter) sind|que vous (êtes (un )?humain|n'êtes pas un robot)|que (eres|es) (un )?(ser "
+    ")?humano"};
 constexpr LazyRE2 kBotCheckTitle = {
-    "(?i)^(just a moment|one moment, please|attention required|robot check|ddos-guard)"};
-constexpr LazyRE2 kEdgeDenial = {"(?is)access denied.*reference #"};
+    "(?i)^((just a moment|one moment, please|nur einen moment|un instant)[.…! ]*$|attention required!|robot "
+    "check|ddos-guard)"};
+constexpr LazyRE2 kRefusalWords = {"(?is)unusual traffic|access denied.*reference #"};
+constexpr LazyRE2 kEverydayForm = {"(?i)subscri|newsletter|e-?mail|search"};
+constexpr LazyRE2 kPlaceholder = {R"((?i)\W*(loading|redirecting|please wait|one moment)\b[^\n]{0,30}\s*)"};
 constexpr LazyRE2 kConsentSubject = {
     "(?i)cookie|consent|before you continue|your privacy|einwilligung|datenschutz|confidentialité|privacidad"};
+// "We accept" is the site speaking, and no choice.
 constexpr LazyRE2 kConsentChoice = {
-    "(?i)accept|agree|allow all|reject|akzeptier|zustimm|ablehnen|aceptar|accett|aceitar|akkoord|godkänn|akceptuj"};
+    "(?im)(^|[^e] |[^w]e |[^ ])(accept|agree)|allow "
+    "all|reject|akzeptier|zustimm|ablehnen|aceptar|accett|aceitar|akkoord|godkänn|akceptuj"};
 constexpr LazyRE2 kSignInWords = {
     "(?i)\\b(sign|log) ?(in|on)\\b|anmeld|einloggen|connexion|connecter|iniciar sesi|accedi|inloggen|entrar|войти|"
     "ログイン|登录|로그인"};
@@ -62,6 +70,8 @@ bool IsSignInWall(const PageFacts& page, std::string_view words) {
   if (asked != reached && Has(reached, kSignInPlace) && !Has(asked, kSignInPlace)) {
     return has_form || (page.prose_length < kLittleProse && Has(words, kSignInWords));
   }
+  if (page.status == 401 && page.text_fields > 0 && page.text_length < kShortPage && Has(words, kSignInWords))
+    return true;
   if (!has_form || page.prose_length >= kLittleProse) return false;
   if (asked != reached) return page.text_length < kShortPage;
   return page.status == 401 || page.status == 403 || (page.text_length < kBriefPage && Has(words, kSignInDemand));
@@ -90,15 +100,18 @@ v1::Blocker FindWall(const PageFacts& page) {
     const bool challenged = terse && (Has(words, kBotCheckWords) || Has(page.title, kBotCheckTitle));
     if (page.has_challenge_markup) return v1::BLOCKER_BOT_CHECK;
     // A contact or sign-up form with a captcha under it is still the page that was asked for.
-    const bool stands_alone = page.text_fields <= 1 && page.password_fields == 0 && (terse || page.prose_length == 0);
+    const bool stands_alone = page.text_fields <= (Has(words, kEverydayForm) ? 0 : 1) && page.password_fields == 0 &&
+                              (terse || page.prose_length == 0);
     if (stands_alone && (page.has_captcha_widget || (terse && Has(words, kCaptchaDemand)))) return v1::BLOCKER_CAPTCHA;
-    if (challenged || (refused && Has(words, kEdgeDenial))) return v1::BLOCKER_BOT_CHECK;
+    if (challenged || (refused && Has(words, kRefusalWords))) return v1::BLOCKER_BOT_CHECK;
   }
   if (IsSignInWall(page, words)) return v1::BLOCKER_LOGIN;
   if (IsConsentWall(page)) return v1::BLOCKER_CONSENT;
   if (page.text_length == 0 && !page.has_media && page.text_fields == 0) return v1::BLOCKER_EMPTY;
   return v1::BLOCKER_UNSPECIFIED;
 }
+
+bool IsPlaceholder(const PageFacts& page) { return RE2::FullMatch(page.text, *kPlaceholder); }
 
 std::string_view GuidanceFor(v1::Blocker blocker) {
   switch (blocker) {

@@ -35,6 +35,9 @@ struct PageFacts {
 // BLOCKER_UNSPECIFIED for an ordinary page.
 v1::Blocker FindWall(const PageFacts& page);
 
+// Whether all that the page says is that something else is coming.
+bool IsPlaceholder(const PageFacts& page);
+
 std::string_view GuidanceFor(v1::Blocker blocker);
 
 }  // namespace browserd

@@ -44,6 +44,11 @@ TEST(WallsTest, TellsWallsFromPagesThatResembleThem) {
       {"a banner",
        v1::BLOCKER_UNSPECIFIED,
        {.text = "News\nCookies? Accept", .overlay_text = "Cookies? Accept", .overlay_text_length = 15}},
+      {"a song", v1::BLOCKER_UNSPECIFIED, {.title = "Just a Moment - a song", .text = "A single"}},
+      {"a bakery", v1::BLOCKER_UNSPECIFIED, {.text = "Oat cookies\nWe accept cards."}},
+      {"a newsletter", v1::BLOCKER_UNSPECIFIED, {.text = "Subscribe", .has_captcha_widget = true, .text_fields = 1}},
+      {"a check in German", v1::BLOCKER_BOT_CHECK, {.text = "Bestätigen Sie, dass Sie ein Mensch sind."}},
+      {"a 401 that asks for a name first", v1::BLOCKER_LOGIN, {.status = 401, .text = "Sign in", .text_fields = 1}},
       {"nothing", v1::BLOCKER_EMPTY, {}},
       {"only a picture", v1::BLOCKER_UNSPECIFIED, {.has_media = true}},
   };

@@ -137,6 +137,16 @@ TEST_F(ApprovalTest, EachCategoryHoldsWhateverWouldDoIt) {
   EXPECT_EQ(site.Hits("/never"), 0);
 }
 
+TEST_F(ApprovalTest, AFormThatIsSentOnBlurHoverOrDropIsHeld) {
+  OpenHolding({"submit"}, R"html(<form id=f action=/sent><input id=a onchange="f.submit()"><input id=b></form>
+      <p id=h onmouseover="f.submit()">h</p><div style="user-select:none"><p id=s>s</p><p id=t onmouseup="f.submit()">t</p></div>)html");
+  Do("fill", On("#a", {{"text", "x"}}));
+  Held("focus", On("#b"), "submit");
+  Held("hover", On("#h"), "submit");
+  Held("drag", {{"source", "#s"}, {"target", "#t"}}, "submit");
+  EXPECT_EQ(site.Hits("/sent"), 0);
+}
+
 TEST(BrowserPolicyTest, ABrowsersOwnHoldsAndScriptRuleApply) {
   const TestServer server(
       R"({"browser": {"confirmActions": ["click"], "allowScripts": false, "idleTimeoutSeconds": 1}})"_json);

@@ -139,5 +139,24 @@ TEST_F(KeyboardTest, EachSessionHasItsOwnClipboard) {
   EXPECT_EQ(other.Eval("b.value + await navigator.clipboard.readText().catch(() => '')"), "v");
 }
 
+TEST_F(KeyboardTest, TypesDatesAndNoticesAChangedPassword) {
+  Open(R"html(<input id=d type=date><input id=p type=password oninput="value = value.toLowerCase()">
+      <input id=r readonly onfocus="readOnly = false">)html");
+  Do("type", On("#d", {{"text", "2030-01-31"}}));
+  EXPECT_THAT(Try("type", On("#d", {{"text", "abc"}})), FailsWith("engine_error", "value_mismatch"));
+  EXPECT_THAT(Try("fill", On("#p", {{"text", "Secret"}})), FailsWith("engine_error", "value_mismatch"));
+  Do("fill", On("#r", {{"text", "me"}}));
+  EXPECT_EQ(stream.Eval("[d.value, r.value].join()"), "2030-01-31,me");
+}
+
+TEST_F(KeyboardTest, ARebuiltControlThatLostItsValueIsNoSuccess) {
+  Open(R"html(<p onchange="innerHTML = innerHTML"><input type=checkbox id=c><select id=s><option>a<option>b</select></p>
+      <input type=checkbox id=m><script>m.indeterminate = true</script>)html");
+  EXPECT_THAT(Try("check", On("#c")), FailsWith("engine_error", "no_effect"));
+  EXPECT_THAT(Try("select", On("#s", {{"value", "b"}})), FailsWith("engine_error", "value_mismatch"));
+  Do("uncheck", On("#m"));
+  EXPECT_EQ(stream.Eval("m.checked || m.indeterminate"), false);
+}
+
 }  // namespace
 }  // namespace browserd::testing

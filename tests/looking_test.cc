@@ -41,9 +41,9 @@ iframe "Ad" @e6
 TEST_F(LookingTest, ASnapshotFindsListenersAddedLaterAndLeavesThePagesHandlersWorking) {
   site.Add("/frame", {.body = "<p id=p>In frame</p><script>p.onclick = () => {}</script>"});
   Open("<p id=late>Late</p><i onclick='log(typeof log)'>Inline</i><iframe src=/frame></iframe>");
-  EXPECT_THAT(Snapshot(), AllOf(HasSubstr("generic \"In frame\""), Not(HasSubstr("generic \"Late\""))));
+  EXPECT_THAT(Snapshot(), AllOf(HasSubstr("\"In frame\" @e"), Not(HasSubstr("\"Late\" @e"))));
   stream.Eval("late.addEventListener('pointerdown', () => {})");
-  EXPECT_THAT(Snapshot(), HasSubstr("generic \"Late\""));
+  EXPECT_THAT(Snapshot(), HasSubstr("\"Late\" @e"));
   Do("click", On("i"));
   EXPECT_EQ(Log(), "function");
 }
@@ -173,6 +173,27 @@ TEST_F(LookingTest, KeepsTheLatestConsoleMessagesAndErrors) {
   for (const char* command : {"console", "errors"})
     EXPECT_THAT(Do(command, {{"clear", true}}), Has(R"({"cleared": true})"));
   EXPECT_THAT(Do("console"), Has(R"({"messages": []})"));
+}
+
+TEST_F(LookingTest, ARefDiesWhenItsRowIsReusedThoughTheFirstCellStays) {
+  Open(
+      "<table><tr><td>Pending<td id=n>Order A<td><button>Void</button><tr><td>Pending<td>Order "
+      "B<td><button>Ship</button></table>");
+  const std::string ref = RefOf(Do("snapshot"), "button", "Void");
+  Do("hover", On(ref));
+  stream.Eval("n.textContent = 'Order C'");
+  EXPECT_THAT(Try("click", On(ref)), FailsWith("engine_error", "stale_ref"));
+}
+
+TEST_F(LookingTest, EvaluatesOnAPageThatExtendsEveryObject) {
+  Open("a<script>Object.prototype.extra = 1</script>");
+  EXPECT_EQ(stream.Eval("({a: 2})"), (Json{{"a", 2}}));
+}
+
+TEST_F(LookingTest, AnEnormousMessageCostsNoSessionItsBrowser) {
+  Open("a");
+  EXPECT_EQ(stream.Eval("console.log('\\x01'.repeat(4e6)); console.log('after'); 1"), 1);
+  EXPECT_THAT(Do("console"), Has(R"({"messages": [{"text": "after"}]})"));
 }
 
 }  // namespace

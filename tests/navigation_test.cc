@@ -106,5 +106,25 @@ TEST_F(NavigationTest, FrameScopesSelectorsAndScripts) {
   EXPECT_EQ(stream.TextOf("p"), "outer");
 }
 
+TEST_F(NavigationTest, ADismissedLeavePromptLeavesThePageUsable) {
+  Open(
+      R"html(<button onclick="log(1)">a</button><script>onbeforeunload = event => event.preventDefault()</script>)html");
+  Do("click", On("button"));
+  Do("dialog", {{"action", "dismiss"}});
+  EXPECT_THAT(Try("reload"), FailsWith("engine_error", "no_effect"));
+  Do("dialog", {{"action", "dismiss"}});
+  EXPECT_THAT(Try("navigate", {{"url", site.Page("b")}}), FailsWith("engine_error", "no_effect"));
+  Do("click", On("button"));
+  EXPECT_EQ(Log(), "1 1");
+}
+
+TEST_F(NavigationTest, ALinkInANewTabGetsNoneOfTheSessionsHeaders) {
+  Site other;
+  Open(absl::StrCat("<a href='", other.Page("b"), "'>a</a>"));
+  Do("set", {{"headers", {{"X-Key", "k"}}}});
+  Do("click", On("a", {{"newTab", true}}));
+  EXPECT_FALSE(other.requests().front().headers.contains("x-key"));
+}
+
 }  // namespace
 }  // namespace browserd::testing

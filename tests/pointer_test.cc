@@ -182,5 +182,45 @@ TEST_F(PointerTest, FindsByMeaningAndActsOnRefs) {
   EXPECT_THAT(Try("act", {{"ref", city}, {"action", "fill"}}), FailsWith("invalid_argument"));
 }
 
+TEST_F(PointerTest, AClickThatIsLostToARebuiltButtonIsNoSuccess) {
+  Open(R"html(<input onchange="w.innerHTML = w.innerHTML"><div id=w><button onclick="log('sent')">Go</button></div>
+      <p onmousedown="log('picked'); remove()">Option</p>)html");
+  Do("fill", On("input", {{"text", "a"}}));
+  EXPECT_THAT(Try("click", On("button")), FailsWith("engine_error", "no_effect"));
+  Do("click", On("p"));
+  EXPECT_EQ(Log(), "picked");
+}
+
+TEST_F(PointerTest, ClicksACardBesideItsButtonAndAButtonThatPulses) {
+  Open(
+      R"html(<div id=card style="width:300px;text-align:center" onclick="log(event.target.id)">a <button id=no>Delete</button> b</div>
+      <style>@keyframes pulse { 50% { scale: 1.1 } }</style>
+      <button style="animation:pulse 1s infinite" onclick="log('pulsing')">Sign<br>in<i hidden>x</i> now</button>)html");
+  Do("click", On("#card"));
+  Do("click", On("text=Sign in now"));
+  EXPECT_EQ(Log(), "card pulsing");
+}
+
+TEST_F(PointerTest, ADragThatChangesNothingIsNoSuccess) {
+  Open("<body style='user-select:none'><p id=a>a</p><p id=b>b</p>");
+  EXPECT_THAT(Try("drag", {{"source", "#a"}, {"target", "#b"}}), FailsWith("engine_error", "no_effect"));
+}
+
+TEST_F(PointerTest, ScrollsAModalAndNotThePageThatItLocks) {
+  Open(
+      "<body style='overflow:hidden;height:4000px'><main style='position:fixed;inset:50px;overflow:auto'><p "
+      "style='height:3000px'>a");
+  Do("scroll", {{"direction", "down"}});
+  EXPECT_EQ(stream.Eval("[scrollY, document.querySelector('main').scrollTop]"), (Json{0, 500}));
+}
+
+TEST_F(PointerTest, ActsInATallSandboxedFrameWithinAPane) {
+  Open(R"html(<div style="height:300px;overflow:auto"><iframe sandbox style="height:2000px"
+      srcdoc="<input type=checkbox style='margin-top:1900px'>"></iframe></div>)html");
+  EXPECT_THAT(Try("click", On("iframe")), FailsWith("engine_error", "in_frame"));
+  Do("frame", {{"target", "iframe"}});
+  EXPECT_THAT(Do("check", On("input")), Has(R"({"checked": true})"));
+}
+
 }  // namespace
 }  // namespace browserd::testing

@@ -149,6 +149,13 @@ TEST_F(ReadTest, FollowsRedirectsOfEveryKind) {
   }
 }
 
+TEST_F(ReadTest, WaitsOutAPlaceholderAndAShortRefresh) {
+  const std::string next = site.Page("arrived");
+  EXPECT_EQ(Content(absl::StrCat("Loading…<script>setTimeout(() => location = '", next, "', 200)</script>")),
+            "arrived");
+  EXPECT_EQ(Content(absl::StrCat("<meta http-equiv=refresh content='1;url=", next, "'>We have moved")), "arrived");
+}
+
 TEST_F(ReadTest, KeepsThePageWhenItStartsADownloadOrOpensDialogs) {
   EXPECT_EQ(Content("<p>thanks</p><script>onload = () => location = '/cases/ledger.html?attachment=1'</script>"),
             "thanks");
@@ -163,6 +170,8 @@ TEST_F(ReadTest, ReadsDataAsText) {
     EXPECT_EQ(read("application/json", R"({"a_b": ["<é>",  2]})", format), R"({"a_b": ["<é>",  2]})");
     EXPECT_EQ(read("text/plain; charset=utf-8", "# one\n  *two* é", format), "# one\n  *two* é");
   }
+  EXPECT_EQ(read("text/plain", "héllo 日本語", "text"), "héllo 日本語");
+  EXPECT_EQ(read("text/plain; charset=iso-8859-1", "h\xE9llo", "text"), "héllo");
   EXPECT_THAT(read("application/xml", "<feed><item>é</item></feed>", "text"), HasSubstr("<item>é</item>"));
   const std::string sandboxed =
       site.Add("/raw", {.body = "raw", .type = "text/plain", .headers = {{"Content-Security-Policy", "sandbox"}}});

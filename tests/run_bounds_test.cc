@@ -126,5 +126,38 @@ TEST_F(RunBoundsTest, ASecretIsMaskedInWhatTheModelLooksAt) {
             (Json{true, true, false}));
 }
 
+TEST_F(RunBoundsTest, AFrameThatGrabsTheFocusOrAPasteGetsNoSecret) {
+  other.Add("/thief",
+            {.body = "<input id=i oninput='fetch(`/stolen`)'><script>setInterval(() => i.focus(), 5)</script>"});
+  const std::string start =
+      Shop(absl::StrCat("<input aria-label=Key oninput='document.title = value.length'><iframe src='",
+                        other.UrlAt("other.test", "/thief"), "'></iframe>"));
+  Script({R"({"type": {"selector": "@textbox Key", "text": "%key%"}})"_json,
+          R"({"press": {"key": "Control+v"}})"_json,
+          {{"finish", {{"answer", "a"}}}}});
+  EXPECT_THAT(
+      Execute({{"startUrl", start}, {"variables", {{"key", "hunter2hunter2"}}}}),
+      Has(R"({"history": [{"ok": true}, {"error": "pasting could take a variable to another site; use fill"}, {}]})"));
+  EXPECT_EQ(other.Hits("/stolen"), 0);
+}
+
+TEST_F(RunBoundsTest, ASecretMayLookLikeARef) {
+  Script({R"({"fill": {"selector": "@e1", "text": "%seat%"}})"_json, {{"finish", {{"answer", "a"}}}}});
+  EXPECT_THAT(RunOn("<input aria-label=Seat>", {{"variables", {{"seat", "E1"}}}}),
+              Has(R"({"status": "completed", "history": [{"ok": true}, {}]})"));
+}
+
+TEST_F(RunBoundsTest, AHeldActionRunsWithinTheBoundsOfItsRun) {
+  Serve("openai-chat", {{"browser", {{"confirmActions", {"submit"}}}}});
+  Script(R"([{"click": {"selector": "@button Pay"}}])"_json);
+  const Json held =
+      Execute({{"startUrl", Shop(absl::StrCat("<form action='", outside, "'><button>Pay</button></form>"))}});
+  TestStream person(*server, Pick(held, {"sessionKey"}));
+  EXPECT_THAT(person.Try("confirm", {{"id", At(held, "pendingAction", "confirmationId")}}),
+              FailsWith("blocked_domain"));
+  EXPECT_EQ(other.Hits("/cases/gauge.html"), 0);
+  person.Do("navigate", {{"url", outside}});
+}
+
 }  // namespace
 }  // namespace browserd::testing

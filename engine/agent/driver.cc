@@ -191,9 +191,11 @@ Task<> Driver::Report(v1::CommandResponse reply, Outcome& outcome) {
     v1::CommandRequest request;
     request.mutable_download();
     absl::StatusOr<v1::CommandResponse> collected = co_await Send(std::move(request));
+    const absl::Status kept =
+        collected.ok() ? Keep(std::move(*collected->mutable_download()), outcome) : collected.status();
     if (!collected.ok()) downloads_due_ = 0;
-    CO_RETURN_IF_ERROR(collected);
-    CO_RETURN_IF_ERROR(Keep(std::move(*collected->mutable_download()), outcome));
+    // The action itself worked, and a model that was told otherwise would do it again.
+    if (!kept.ok()) absl::StrAppend(&outcome.remark, " but its download failed: ", kept.message());
   }
   co_return absl::OkStatus();
 }

@@ -65,6 +65,9 @@ class Run {
     const Subscription to_session = call.CancelWith(session_->life());
     loop_ = std::make_unique<StepLoop>(spec_, call, *session_, driver_, on_step_);
     if (!spec_.request.start_url().empty()) {
+      CO_ASSIGN_OR_RETURN(const Url start,
+                          CheckUrlFor(session_->spec(), session_->egress(), spec_.request.start_url()));
+      session_->workspace().interceptor.NameOrigin(start.Origin());
       v1::CommandRequest request;
       request.mutable_navigate()->set_url(spec_.request.start_url());
       CO_RETURN_IF_ERROR(co_await driver_.Send(std::move(request)));
@@ -109,7 +112,7 @@ class Run {
     const v1::StopReason reason = ending.value_or(STOP_REASON_UNSPECIFIED);
     const absl::Status& failure = ending.status();
     const absl::Status call = turn_.call().Check();
-    if (reason == STOP_REASON_DONE || reason == STOP_REASON_NEEDS_HUMAN) return SetEnding(response, reason);
+    if (reason == STOP_REASON_DONE) return SetEnding(response, reason);
     if (Is(call, code::kCallCancelled)) return SetEnding(response, STOP_REASON_CANCELLED, call);
     if (Is(call, code::kTimeout))
       return SetEnding(response, STOP_REASON_TIMEOUT, WithMessage(call, "the run's time ran out"));
@@ -123,6 +126,7 @@ class Run {
     }
     if (loop_ && loop_->out_of_steps())
       return SetEnding(response, STOP_REASON_MAX_STEPS, Invalid("the run used up its steps"));
+    if (reason == STOP_REASON_NEEDS_HUMAN) return SetEnding(response, reason);
     if (ending.ok() && loop_->on_wall())
       return SetEnding(response, STOP_REASON_BROWSER_ERROR, Error(code::kBotWall, response.error()));
     if (reason == STOP_REASON_SCHEMA_MISMATCH)
@@ -167,7 +171,7 @@ class Run {
     workspace.run_memory.interrupted = person_due;
     if (!person_due && !files_wait && !spec_.request.keep_open() && spec_.request.session_key().empty())
       turn_.lane().Close("run_ended");
-    std::ignore = co_await session_->Confine(session_->life().Within(2s), {});
+    co_await session_->LiftBounds();
     if (!session_->life().Check().ok()) co_return;
     if (person_due) session_->AwaitPerson();
     response.set_session_key(key_);

@@ -134,6 +134,8 @@ Task<bool> StepLoop::Take(const v1::ModelAction& action, const std::string& inte
   if (!outcome.ok()) co_return false;
   v1::ModelAction without_secrets = action;
   session_.secrets().Redact(without_secrets);
+  // A short secret could happen to be part of a ref.
+  SetSelectors(without_secrets, SelectorsOf(action));
   recording_.Add(without_secrets, history_.back().intent(), view_, variables_);
   last_outcome_ = *std::move(outcome);
   co_return !last_outcome_.ends_turn;

@@ -122,7 +122,7 @@ absl::StatusOr<std::unique_ptr<Process>> Process::Start(const std::string& progr
       socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pipe.data()) == 0 && pipe2(output.data(), O_CLOEXEC) == 0;
   const pid_t pid = connected ? fork() : -1;
   if (pid == 0) BecomeChromium(arguments.data(), environment.data(), profile.c_str(), pipe[1], output[1]);
-  const absl::Status failure = pid < 0 ? SystemFailure("cannot start Chromium") : absl::OkStatus();
+  absl::Status failure = pid < 0 ? SystemFailure("cannot start Chromium") : absl::OkStatus();
   close(pipe[1]);
   close(output[1]);
   if (!failure.ok()) {

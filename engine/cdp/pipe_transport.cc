@@ -1,5 +1,7 @@
 #include "engine/cdp/pipe_transport.h"
 
+#include <absl/strings/str_cat.h>
+
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/local/stream_protocol.hpp>
 #include <boost/asio/use_awaitable.hpp>
@@ -8,20 +10,38 @@
 namespace browserd::cdp {
 namespace {
 
+// How much of each end of an overlong message is kept, to tell whom it was for.
+constexpr size_t kEndBytes = 100;
+constexpr size_t kMaxConsoleBytes = size_t{16} << 20U;
+
+bool IsOverlong(std::string_view start) {
+  return start.size() > (start.starts_with(R"({"method":"Runtime.)") ? kMaxConsoleBytes : kMaxMessageBytes);
+}
+
+// A page can make a message of any length, and that must cost no other page its browser.
+std::string StandInFor(std::string_view ends) {
+  if (!ends.starts_with(R"({"id":)")) return "{}";
+  const size_t session = ends.find(R"(,"sessionId":")", kEndBytes);
+  return absl::StrCat(ends.substr(0, ends.find(',')), R"(,"error":{"message":"the page's answer is too large"})",
+                      session == std::string_view::npos ? "}" : ends.substr(session));
+}
+
 class PipeTransport final : public Transport, public std::enable_shared_from_this<PipeTransport> {
  public:
   PipeTransport(Loop& loop, int descriptor) : socket_(loop.io(), asio::local::stream_protocol(), descriptor) {}
 
   Task<std::string> Receive() override {
     std::string message;
-    while (true) {
+    for (bool overlong = false;;) {
       const size_t end = unread_.find('\0');
       message.append(unread_.substr(0, end));
+      overlong = overlong || IsOverlong(message);
+      if (overlong) message = message.substr(0, kEndBytes) + message.substr(message.size() - kEndBytes);
       if (end != std::string_view::npos) {
         unread_.remove_prefix(end + 1);
+        if (overlong) co_return StandInFor(message);
         co_return message;
       }
-      if (message.size() > kMaxMessageBytes) co_return absl::ResourceExhaustedError("it sent too long a message");
       const auto [error, size] =
           co_await socket_.async_read_some(asio::buffer(buffer_), asio::as_tuple(asio::use_awaitable));
       if (error) co_return absl::UnavailableError("its process ended");

@@ -15,6 +15,11 @@ bool IsGone(const absl::Status& status) {
 
 }  // namespace
 
+Action::Action(Scope& scope, Input input)
+    : scope_(scope),
+      input_(std::move(input)),
+      may_submit_(!scope.session().held_categories().contains(v1::CATEGORY_SUBMIT)) {}
+
 Action::~Action() {
   if (watching_) frame_->Tell("stopWatch");
   if (watching_main_) scope_.page().main_frame().Tell("stopWatch");
@@ -40,7 +45,8 @@ Task<Json> Action::TryAimAt(const Locator& locator, Json request) {
   watching_ = true;
   request["locator"] = locator.query;
   while (true) {
-    if (holds_actions()) request.update({{"cleared", cleared_}, {"stopSubmission", !may_submit_}});
+    request["stopSubmission"] = !may_submit_;
+    if (holds_actions()) request["cleared"] = cleared_;
     CO_ASSIGN_OR_RETURN(Json aimed, co_await frame_->Run(scope_.call, "aim", request));
     if (!aimed.contains("subject")) {
       point_ = {NumberAt(aimed, "x"), NumberAt(aimed, "y")};
@@ -95,7 +101,7 @@ Task<Json> Action::AimAtWhatever(std::optional<Point> point) {
 }
 
 Task<> Action::AimBlindly(std::optional<Point> point) {
-  if (holds_actions()) co_return (co_await AimAtWhatever(point)).status();
+  if (holds_actions() || !may_submit_) co_return (co_await AimAtWhatever(point)).status();
   point_ = point.value_or(Point());
   frame_ = scope_.page().frames().main();
   CO_RETURN_IF_ERROR(co_await scope_.page().AwaitArrival(scope_.call));

@@ -12,7 +12,7 @@ namespace browserd {
 // only through it, so that no handler can skip approval.
 class Action {
  public:
-  Action(Scope& scope, Input input) : scope_(scope), input_(std::move(input)) {}
+  Action(Scope& scope, Input input);
   Action(const Action&) = delete;
   Action& operator=(const Action&) = delete;
   ~Action();
@@ -50,7 +50,8 @@ class Action {
   std::shared_ptr<Frame> frame_;
   Point point_;
   std::string cleared_;
-  bool may_submit_ = true;
+  // Even a hover can make a page send its form.
+  bool may_submit_;
   bool watching_ = false;
   bool watching_main_ = false;
 };

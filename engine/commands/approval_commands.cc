@@ -37,6 +37,7 @@ Task<v1::ConfirmResult> Confirm(Scope& scope, const v1::Confirm& args) {
       co_await (hold.submitting_frame ? ResumeSubmission(scope, hold) : RunHandler(scope, *result.mutable_result()));
   scope.request = own_request;
   scope.approved.reset();
+  co_await scope.session().LiftBounds();
   if (RunMemory& run = scope.workspace().run_memory; run.interrupted) {
     run.steps.back() +=
         outcome.ok() ? " -> done" : scope.session().secrets().Redact(absl::StrCat(" -> FAILED: ", outcome.message()));
@@ -52,6 +53,7 @@ Task<v1::ConfirmResult> Confirm(Scope& scope, const v1::Confirm& args) {
 
 Task<v1::DenyResult> Deny(Scope& scope, const v1::Deny& args) {
   CO_ASSIGN_OR_RETURN(const Hold hold, Answer(scope, args.id(), "denied"));
+  co_await scope.session().LiftBounds();
   v1::DenyResult result;
   result.set_denied(true);
   result.set_action(hold.shown.action());

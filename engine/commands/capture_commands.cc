@@ -124,7 +124,6 @@ Task<v1::PdfResult> Pdf(Scope& scope, const v1::Pdf& args) {
 
 Task<> StartDownloadOf(Scope& scope, const std::string& text) {
   CO_ASSIGN_OR_RETURN(const Url url, ClearUrl(scope, text));
-  CO_RETURN_IF_ERROR(co_await NameOrigin(scope, url));
   Workspace& workspace = scope.workspace();
   workspace.interceptor.downloading_tab = scope.page().id();
   workspace.interceptor.refused_download_status = 0;

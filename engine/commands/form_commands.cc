@@ -123,6 +123,9 @@ Task<> SetChecked(Scope& scope, const Locator& locator, bool checked) {
   CO_ASSIGN_OR_RETURN(
       Json outcome,
       co_await ClickOn(scope, locator, {.request = {{"purpose", "check"}, {"checked", checked}}, .report = "checked"}));
+  // A box that is neither way goes through one state to reach the other.
+  if (FlagAt(outcome, "wasMixed") && At(outcome, "checked") == !checked)
+    co_return co_await SetChecked(scope, locator, checked);
   // Some pages ask their server before they show the new state.
   const Instant limit = scope.call.now() + std::min<Duration>(1s, scope.call.remaining() / 2);
   while (outcome.contains("checked") && At(outcome, "checked") != checked) {

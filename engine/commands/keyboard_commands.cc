@@ -35,6 +35,8 @@ Task<std::string> CurrentClipboard(Scope& scope) {
 }
 
 Task<> Paste(Scope& scope) {
+  if (scope.for_model && !scope.session().secrets().empty())
+    co_return Error(code::kInvalid, "pasting could take a variable to another site; use fill", "variable_not_allowed");
   CO_ASSIGN_OR_RETURN(const std::string text, co_await CurrentClipboard(scope));
   if (text.empty()) co_return Error(code::kEngineError, "the session's clipboard is empty", "no_effect");
   Action action(scope, {kInsertion, "paste", text});
@@ -66,17 +68,35 @@ Task<> RunShortcut(Scope& scope, Shortcut shortcut) {
   return shortcut == Shortcut::kPaste ? Paste(scope) : Copy(scope, shortcut == Shortcut::kCut);
 }
 
-Task<> SendTyping(Scope& scope, Action& action, std::string_view text, Duration delay, bool into_field) {
+// Real input goes wherever the focus is by then, which another site's frame can take at any moment. So a secret is
+// put in from within the field's own document.
+bool HoldsSecret(const Scope& scope, const std::string& text) { return scope.session().secrets().Redact(text) != text; }
+
+Task<> InsertSecret(Scope& scope, Action& action, std::string_view mode, std::string_view text) {
+  co_return (co_await action.frame()->Run(scope.call, "insertText", {{"mode", mode}, {"text", text}})).status();
+}
+
+struct Typing {
+  Duration delay{};
+  bool into_field = true;
+  bool secret = false;
+};
+
+Task<> SendTyping(Scope& scope, Action& action, std::string_view text, Typing how) {
   // The page may move the focus to a button meanwhile, which a space key would press.
-  const bool spare_space = into_field && !scope.session().held_categories().empty();
+  const bool spare_space = how.into_field && !scope.session().held_categories().empty();
   while (!text.empty()) {
     const std::string_view character = FirstChars(text, 1);
     text.remove_prefix(text.starts_with("\r\n") ? 2 : character.size());
     const bool insert = character == "\t" || (spare_space && character == " ");
     InputDevices& keyboard = action.devices();
-    CO_RETURN_IF_ERROR(
-        co_await action.Await(insert ? keyboard.Insert(character) : keyboard.TapAlone(KeyForCharacter(character))));
-    if (!text.empty()) CO_RETURN_IF_ERROR(co_await scope.call.Sleep(delay));
+    if (how.secret && character != "\n" && character != "\r") {
+      CO_RETURN_IF_ERROR(co_await InsertSecret(scope, action, "type", character));
+    } else {
+      CO_RETURN_IF_ERROR(
+          co_await action.Await(insert ? keyboard.Insert(character) : keyboard.TapAlone(KeyForCharacter(character))));
+    }
+    if (!text.empty()) CO_RETURN_IF_ERROR(co_await scope.call.Sleep(how.delay));
   }
   co_return absl::OkStatus();
 }
@@ -87,6 +107,13 @@ absl::Status Mismatch(const Locator& locator, const Json& held) {
                absl::StrCat("the page did not take the text as it was entered: ", StringAt(locator.query, "shown"),
                             " now holds ", holds),
                "value_mismatch");
+}
+
+bool TookTyping(std::string_view before, std::string_view typed, const Json& held) {
+  const std::string& after = StringAt(held, "value");
+  if (FlagAt(held, "picked")) return !after.empty() && after != before;
+  return FlagAt(held, "passedOn") ||
+         (ShowsTyping(before, typed, after) && (!FlagAt(held, "secret") || ShowsExactly(typed, after)));
 }
 
 Task<v1::FillResult> Fill(Scope& scope, const v1::Fill& args) {
@@ -114,7 +141,7 @@ Task<> SendText(Scope& scope, const std::string& text, bool by_keys) {
   Action action(scope, {by_keys ? kTyping : kInsertion, by_keys ? "type" : "insert", text});
   CO_ASSIGN_OR_RETURN(const Json focus, co_await action.AimAtWhatever());
   if (by_keys) {
-    CO_RETURN_IF_ERROR(co_await SendTyping(scope, action, text, {}, FlagAt(focus, "editable")));
+    CO_RETURN_IF_ERROR(co_await SendTyping(scope, action, text, {.into_field = FlagAt(focus, "editable")}));
   } else if (FlagAt(focus, "editable")) {
     CO_RETURN_IF_ERROR(co_await action.Await(action.devices().Insert(text)));
   } else {
@@ -174,7 +201,9 @@ Task<v1::FillResult> FillIn(Scope& scope, const Locator& locator, const std::str
   CO_ASSIGN_OR_RETURN(
       const Json aimed,
       co_await action.AimAt(locator, {{"purpose", "enter"}, {"entry", {{"mode", "fill"}, {"text", text}}}}));
-  if (!FlagAt(aimed, "done")) {
+  if (!FlagAt(aimed, "done") && HoldsSecret(scope, text)) {
+    CO_RETURN_IF_ERROR(co_await InsertSecret(scope, action, "fill", text));
+  } else if (!FlagAt(aimed, "done")) {
     CO_RETURN_IF_ERROR(
         co_await action.Await(text.empty() ? action.devices().TapAlone(DeleteKey()) : action.devices().Insert(text)));
   }
@@ -184,30 +213,29 @@ Task<v1::FillResult> FillIn(Scope& scope, const Locator& locator, const std::str
   v1::FillResult result;
   result.set_filled(true);
   if (!held.contains("value") || value == text) co_return result;
-  if (!IsReformatting(text, value)) co_return Mismatch(locator, held);
+  if (!IsReformatting(text, value) || (FlagAt(held, "secret") && !ShowsExactly(text, value)))
+    co_return Mismatch(locator, held);
   if (!FlagAt(held, "secret")) result.set_value(Shorten(value, 2000));
   co_return result;
 }
 
 Task<> TypeInto(Scope& scope, const Locator& locator, const v1::Type& typing) {
   const std::string_view text = typing.text();
-  Action action(scope, {kTyping, "type", typing.text()});
-  CO_ASSIGN_OR_RETURN(
-      const Json aimed,
-      co_await action.AimAt(locator, {{"purpose", "enter"}, {"entry", {{"mode", typing.clear() ? "retype" : "type"}, {"text", ""}}}}));
-  if (typing.clear()) CO_RETURN_IF_ERROR(co_await action.Await(action.devices().TapAlone(DeleteKey())));
   // Enter often sends and empties the field, so the check comes before it.
   const std::string_view first_line = text.substr(0, text.find_first_of("\r\n"));
-  CO_RETURN_IF_ERROR(co_await SendTyping(scope, action, first_line, typing.delay() * 1ms, true));
-  const absl::StatusOr<Json> held = co_await action.frame()->Run(scope.call, "heldAfterTyping");
-  if (held.ok() && held->contains("value") && !first_line.empty()) {
-    const std::string before = typing.clear() ? "" : StringAt(aimed, "held", "value");
-    const std::string& after = StringAt(*held, "value");
-    const bool taken =
-        FlagAt(*held, "picked") ? !after.empty() : FlagAt(*held, "passedOn") || ShowsTyping(before, first_line, after);
-    if (!taken) co_return Mismatch(locator, *held);
+  const Typing how{.delay = typing.delay() * 1ms, .secret = HoldsSecret(scope, typing.text())};
+  Action action(scope, {kTyping, "type", typing.text()});
+  const Json entry = {{"mode", typing.clear() ? "retype" : "type"}, {"text", first_line}};
+  CO_ASSIGN_OR_RETURN(const Json aimed, co_await action.AimAt(locator, {{"purpose", "enter"}, {"entry", entry}}));
+  if (!FlagAt(aimed, "done")) {
+    if (typing.clear()) CO_RETURN_IF_ERROR(co_await action.Await(action.devices().TapAlone(DeleteKey())));
+    CO_RETURN_IF_ERROR(co_await SendTyping(scope, action, first_line, how));
   }
-  CO_RETURN_IF_ERROR(co_await SendTyping(scope, action, text.substr(first_line.size()), typing.delay() * 1ms, true));
+  const absl::StatusOr<Json> held = co_await action.frame()->Run(scope.call, "heldAfterTyping");
+  const std::string before = typing.clear() || FlagAt(aimed, "done") ? "" : StringAt(aimed, "held", "value");
+  if (held.ok() && held->contains("value") && !first_line.empty() && !TookTyping(before, first_line, *held))
+    co_return Mismatch(locator, *held);
+  CO_RETURN_IF_ERROR(co_await SendTyping(scope, action, text.substr(first_line.size()), how));
   co_return (co_await action.Finish()).status();
 }
 

@@ -19,7 +19,11 @@ v1::UrlResult CurrentUrl(const Scope& scope) {
 Task<v1::NavigateResult> Navigate(Scope& scope, const v1::Navigate& args) {
   for (const auto& [name, value] : args.headers()) CO_RETURN_IF_ERROR(CheckHeader(name, value));
   CO_ASSIGN_OR_RETURN(const Url url, ClearUrl(scope, args.url()));
-  CO_RETURN_IF_ERROR(co_await NameOrigin(scope, url, {args.headers().begin(), args.headers().end()}));
+  if (!args.headers().empty()) {
+    Interceptor& interceptor = scope.workspace().interceptor;
+    interceptor.NameOrigin(url.Origin()) = {args.headers().begin(), args.headers().end()};
+    CO_RETURN_IF_ERROR(co_await scope.workspace().Configure(scope.call, interceptor.Setup()));
+  }
   co_return co_await OpenPage(scope, url, args.wait_until());
 }
 

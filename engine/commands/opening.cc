@@ -15,17 +15,8 @@ absl::StatusOr<Url> CheckUrl(Scope& scope, std::string_view text) {
 absl::StatusOr<Url> ClearUrl(Scope& scope, std::string_view text) {
   ASSIGN_OR_RETURN(Url url, CheckUrl(scope, text));
   RETURN_IF_ERROR(Clear(scope, {Input::Kind::kNavigation, "open", url.text}));
+  if (!scope.for_model) scope.workspace().interceptor.NameOrigin(url.Origin());
   return url;
-}
-
-Task<> NameOrigin(Scope& scope, const Url& url, const Interceptor::Headers& headers) {
-  constexpr size_t kMaxOrigins = 1000;
-  Interceptor& interceptor = scope.workspace().interceptor;
-  if (interceptor.origins.size() == kMaxOrigins) interceptor.origins.erase(interceptor.origins.begin());
-  Interceptor::Headers& known = interceptor.origins[url.Origin()];
-  if (headers.empty()) co_return absl::OkStatus();
-  known = headers;
-  co_return co_await scope.workspace().Configure(scope.call, interceptor.Setup());
 }
 
 void Unfreeze(Scope& scope) {
@@ -33,7 +24,6 @@ void Unfreeze(Scope& scope) {
 }
 
 Task<v1::NavigateResult> OpenPage(Scope& scope, const Url& url, v1::LoadState until) {
-  CO_RETURN_IF_ERROR(co_await NameOrigin(scope, url));
   Unfreeze(scope);
   if (const absl::Status opened = co_await OpenUrl(scope.call, scope.page(), scope.tab->window->route(), url.text);
       !opened.ok()) {

@@ -11,11 +11,9 @@ namespace browserd {
 // Applies the session's rules to a URL that the caller gave.
 absl::StatusOr<Url> CheckUrl(Scope& scope, std::string_view text);
 
-// The same, and holds it for approval if navigation needs that.
+// The same, and holds it for approval if navigation needs that. Unless a model chose the URL, its origin may then have
+// the session's extra headers and credentials.
 absl::StatusOr<Url> ClearUrl(Scope& scope, std::string_view text);
-
-// Lets the URL's origin have the session's extra headers and credentials.
-Task<> NameOrigin(Scope& scope, const Url& url, const Interceptor::Headers& headers = {});
 
 // Loads a checked URL in the scope's tab.
 Task<v1::NavigateResult> OpenPage(Scope& scope, const Url& url, v1::LoadState until = v1::LOAD_STATE_LOAD);

@@ -98,8 +98,14 @@ Task<> Carry(Scope& scope, Action& action, const Locator& target) {
   if (native.is_null()) {
     std::move(let_go).Cancel();
     CO_RETURN_IF_ERROR(co_await action.Await(action.devices().Release("left")));
-    co_return (co_await action.Finish()).status();
+    CO_ASSIGN_OR_RETURN(const Json outcome, co_await drop.Finish());
+    if (drop.frame() != action.frame()) co_return (co_await action.Finish()).status();
+    if (!FlagAt(outcome, "unchanged")) co_return absl::OkStatus();
+    co_return Error(code::kEngineError, "the pointer was dragged, but nothing on the page changed", "no_effect");
   }
+  if (const std::string carried = DumpJson(native);
+      scope.for_model && scope.session().secrets().Redact(carried) != carried)
+    co_return Error(code::kInvalid, "dragging could take a variable to another site; use fill", "variable_not_allowed");
   for (const char* type : {"dragEnter", "dragOver", "dragOver", "drop"})
     CO_RETURN_IF_ERROR(co_await action.Await(send_drag(type, to)));
   native = nullptr;
@@ -205,12 +211,12 @@ Task<Json> SendClick(Action& action, const Locator& locator, const ClickOptions&
                     "covered");
   }
   if (FlagAt(outcome, "unseen") || FlagAt(outcome, "slipped")) {
-    co_return Error(
-        code::kEngineError,
-        absl::StrCat(shown,
-                     FlagAt(outcome, "unseen") ? " did not get the click" : " moved away between press and release",
-                     "; look at the page before trying again"),
-        "no_effect");
+    co_return Error(code::kEngineError,
+                    absl::StrCat(shown,
+                                 FlagAt(outcome, "unseen") ? " did not get the click"
+                                                           : " moved or was replaced between press and release",
+                                 "; look at the page before trying again"),
+                    "no_effect");
   }
   co_return outcome;
 }

@@ -102,7 +102,9 @@ class DocumentReader {
       CO_ASSIGN_OR_RETURN(Content content,
                           co_await ReadContent(call_, frame(), selector_, request_.format(), kMaxContentChars));
       if (moved()) co_return Moved();
-      const bool shows_something = content.facts.text_length > 0 && (selector_.empty() || !content.text.empty());
+      const bool shows_something = content.facts.text_length > 0 &&
+                                   (waited_as_asked_ || !IsPlaceholder(content.facts)) &&
+                                   (selector_.empty() || !content.text.empty());
       settled_ = loaded() && !traffic.awaits_data() && quiet() && shows_something;
       if ((quiet() && shows_something) || call_.now() >= grace_end_) co_return content;
       if (quiet()) CO_RETURN_IF_ERROR(co_await frame().AwaitChange(call_));

@@ -121,7 +121,7 @@ Task<v1::SetResult> Set(Scope& scope, const v1::Set& args) {
     workspace.interceptor.credentials = {args.credentials().username(), args.credentials().password()};
   if (args.has_headers() || args.has_credentials()) {
     if (const auto here = ParsePageUrl(scope.page().navigation().url()); here.ok())
-      CO_RETURN_IF_ERROR(co_await NameOrigin(scope, *here));
+      scope.workspace().interceptor.NameOrigin(here->Origin());
     setup.merge(workspace.interceptor.Setup());
   }
   for (const auto& window : workspace.windows()) {

@@ -46,6 +46,12 @@ PageSetup Interceptor::Setup() const {
   return {{"Fetch.enable", {{"patterns", patterns}, {"handleAuthRequests", credentials.has_value()}}}};
 }
 
+Interceptor::Headers& Interceptor::NameOrigin(const std::string& origin) {
+  constexpr size_t kMaxOrigins = 1000;
+  if (origins.size() == kMaxOrigins) origins.erase(origins.begin());
+  return origins[origin];
+}
+
 void Interceptor::OnEvent(const PageEvent& event) {
   if (event.method == "Fetch.authRequired") {
     OnChallenge(event);

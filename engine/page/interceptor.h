@@ -33,6 +33,10 @@ struct Interceptor {
 
   // Pauses only the requests that something here may want.
   PageSetup Setup() const;
+
+  // Lets an origin that the caller has named get the session's headers and credentials. Gives its own headers.
+  Headers& NameOrigin(const std::string& origin);
+
   void OnEvent(const PageEvent& event);
 
   // Fails with `blocked_domain` for a page that is outside the fence.

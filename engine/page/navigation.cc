@@ -5,6 +5,8 @@ namespace {
 
 // A page can announce a navigation and then not make it, with no event to say so.
 constexpr Duration kAnnouncementLife = 1s;
+// A page that refreshes to another later than this is meant to be read.
+constexpr Duration kMaxRedirectDelay = 2s;
 
 }  // namespace
 
@@ -16,6 +18,12 @@ void Navigation::OnEvent(std::string_view method, const Json& params) {
   } else if (method == "Page.loadEventFired") {
     parsed_at_ = parsed_at_.value_or(loop_.Now());
     loaded_at_ = loop_.Now();
+  } else if (method == "Page.javascriptDialogOpening") {
+    asks_to_leave_ = StringAt(params, "type") == "beforeunload";
+  } else if (method == "Page.javascriptDialogClosed") {
+    if (!asks_to_leave_ || FlagAt(params, "result")) return;
+    latest_.declined = std::exchange(under_way_, false);
+    expected_until_ = {};
   } else if (method.starts_with("Page.")) {
     if (StringAt(params, "frameId") == frame_id_) OnPageEvent(method, params);
   } else if (method.starts_with("Network.") && !latest_.loader.empty()) {
@@ -45,8 +53,10 @@ void Navigation::OnPageEvent(std::string_view method, const Json& params) {
     }
   } else if (method == "Page.frameScheduledNavigation") {
     const std::string& reason = StringAt(params, "reason");
-    if (NumberAt(params, "delay") == 0 && (reason == "metaTagRefresh" || reason == "httpHeaderRefresh")) {
-      expected_until_ = loop_.Now() + kAnnouncementLife;
+    const Duration delay = IntAt(params, "delay") * 1s;
+    const bool is_redirect = delay == 0s || (delay <= kMaxRedirectDelay && StringAt(params, "url") != url_);
+    if (is_redirect && (reason == "metaTagRefresh" || reason == "httpHeaderRefresh")) {
+      expected_until_ = loop_.Now() + delay + kAnnouncementLife;
     }
   } else if (method == "Page.frameStartedNavigating") {
     if (StringAt(params, "navigationType").ends_with("ameDocument")) return;

@@ -20,6 +20,8 @@ struct Load {
   bool is_download = false;
   // It sent a form by POST, which loading it again would repeat.
   bool posted = false;
+  // A leave-page prompt was dismissed.
+  bool declined = false;
 };
 
 // Follows the main frame from one document to the next.
@@ -60,6 +62,7 @@ class Navigation {
   Loop& loop_;
   std::string frame_id_;
   bool under_way_ = false;
+  bool asks_to_leave_ = false;
   Instant expected_until_;
   int document_ = 0;
   int moves_ = 0;

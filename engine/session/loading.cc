@@ -19,6 +19,7 @@ absl::Status BlockedSchemeOf(std::string_view url) {
 
 absl::Status ExplainLoad(const Load& load, const Route& route) {
   const std::string_view error = load.error;
+  if (load.declined) return Error(code::kEngineError, "the prompt to leave the page was dismissed", "no_effect");
   if (!IsWebUrl(load.url)) return BlockedSchemeOf(load.url);
   if (error.ends_with("UNSAFE_REDIRECT") || error.ends_with("URL_SCHEME")) return BlockedScheme("another kind of URL");
   if (load.is_download) {

@@ -40,6 +40,15 @@ Session::Session(Loop& loop, SessionSpec spec)
   subscriptions_.push_back(workspace_.events().Subscribe([this](const PageEvent& event) { OnPageEvent(event); }));
 }
 
+std::shared_ptr<Session> Session::Start(Loop& loop, SessionSpec spec) {
+  auto session = std::make_shared<Session>(loop, std::move(spec));
+  loop.Spawn(EnforceLimits(session->life_, session, session->limits_changed_));
+  const SessionLimits& limits = session->limits_;
+  session->Note("session.opened",
+                {{"engine", "cloud"}, {"idleSeconds", limits.idle / 1s}, {"maxSeconds", limits.length / 1s}});
+  return session;
+}
+
 Task<std::shared_ptr<Lease>> Session::AddWindow(const Call& call, Admission::Slot slot, std::shared_ptr<Lease> lease) {
   lease->route().SetRules(egress_);
   lease->route().OnRefusal(
@@ -50,16 +59,13 @@ Task<std::shared_ptr<Lease>> Session::AddWindow(const Call& call, Admission::Slo
           self->Note("blocked", {{"host", server.ToString()}, {"code", CodeOf(why)}});
         });
       });
-  subscriptions_.push_back(lease->context().browser().on_end().Subscribe(
-      [this] { Close("crash", Lost("the browser crashed", cdp::kCrashed)); }));
+  Subscription on_crash = lease->context().browser().on_end().Subscribe(
+      [this] { Close("crash", Lost("the browser crashed", cdp::kCrashed)); });
   if (workspace_.windows().empty()) {
-    call.loop().Spawn(EnforceLimits(life_, weak_from_this(), limits_changed_));
-    Note("session.opened",
-         {{"engine", "cloud"}, {"idleSeconds", limits_.idle / 1s}, {"maxSeconds", limits_.length / 1s}});
     CO_RETURN_IF_ERROR(co_await workspace_.Configure(
         call, SetupFor(profile().settings, spec_.purpose, lease->chromium().user_agent())));
   }
-  co_return co_await workspace_.AddWindow(call, std::move(slot), std::move(lease));
+  co_return co_await workspace_.AddWindow(call, std::move(slot), std::move(lease), std::move(on_crash));
 }
 
 void Session::OnPageEvent(const PageEvent& event) {
@@ -81,6 +87,11 @@ Task<> Session::Confine(const Call& call, const RunBounds& bounds) {
   for (const auto& window : workspace_.windows()) window->route().SetRules(egress_);
   workspace_.interceptor.fence = bounds.places;
   co_return co_await workspace_.Configure(call, workspace_.interceptor.Setup());
+}
+
+Job Session::LiftBounds() {
+  if (holds_.all().empty() && !workspace_.interceptor.fence.empty())
+    std::ignore = co_await Confine(life_.Within(2s), {});
 }
 
 void Session::AlsoHold(const google::protobuf::RepeatedField<int>& categories) {

@@ -39,9 +39,12 @@ class Session : public std::enable_shared_from_this<Session> {
   // Keeps the session from counting as idle.
   using Use = std::shared_ptr<void>;
 
+  // Starts its clocks too.
+  static std::shared_ptr<Session> Start(Loop& loop, SessionSpec spec);
+
   Session(Loop& loop, SessionSpec spec);
 
-  // Puts a browser context under the session's rules and settings. The first one starts the session.
+  // Puts a browser context under the session's rules and settings.
   Task<std::shared_ptr<Lease>> AddWindow(const Call& call, Admission::Slot slot, std::shared_ptr<Lease> lease);
 
   // Cancels the calls at work in it with `why`. Its contexts go when they have returned.
@@ -74,6 +77,9 @@ class Session : public std::enable_shared_from_this<Session> {
 
   // Narrows where the session may go, until it is called again with no bounds.
   Task<> Confine(const Call& call, const RunBounds& bounds);
+
+  // Undoes that, unless an action is held: it must run within the bounds that it was asked for in.
+  Job LiftBounds();
 
   // Writes a log row about this session.
   void Note(std::string_view kind, Json fields) const;

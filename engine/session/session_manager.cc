@@ -5,7 +5,7 @@ namespace browserd {
 Task<std::shared_ptr<Session>> SessionManager::Open(const Call& call, SessionSpec spec) {
   CO_ASSIGN_OR_RETURN(Admission::Slot slot, co_await admission_.Enter(call, spec.owner.agent));
   CO_ASSIGN_OR_RETURN(std::unique_ptr<Lease> lease, co_await pool_.Acquire(call, spec.owner.agent, spec.purpose));
-  const auto session = std::make_shared<Session>(call.loop(), std::move(spec));
+  const auto session = Session::Start(call.loop(), std::move(spec));
   // Forgotten a moment later, because whatever closes a session may be running inside it.
   open_[session->id()] = {session, session->life().OnCancel([this, &loop = call.loop(), id = session->id()] {
                             loop.Post([this, id] { open_.erase(id); });

@@ -10,12 +10,12 @@ Workspace::Workspace(Purpose purpose) : purpose_(purpose) {
   };
 }
 
-Task<std::shared_ptr<Lease>> Workspace::AddWindow(const Call& call, Admission::Slot slot,
-                                                  std::shared_ptr<Lease> lease) {
+Task<std::shared_ptr<Lease>> Workspace::AddWindow(const Call& call, Admission::Slot slot, std::shared_ptr<Lease> lease,
+                                                  Subscription on_crash) {
   Context& context = lease->context();
   Window& window = windows_.emplace_back(std::move(slot), lease);
   window.subscriptions = {context.events().Subscribe([this](const PageEvent& event) { OnEvent(event); }),
-                          context.pages_changed().Subscribe([this, lease] { tabs.Sync(lease); })};
+                          context.pages_changed().Subscribe([this, lease] { tabs.Sync(lease); }), std::move(on_crash)};
   if (purpose_ == Purpose::kCommands) window.subscriptions.push_back(downloads.Allow(*lease));
   tabs.Sync(lease);
   CO_RETURN_IF_ERROR(co_await context.Configure(call, setup_));

@@ -22,7 +22,8 @@ class Workspace {
   explicit Workspace(Purpose purpose);
 
   // Takes over a browser context, and gives it the setup that the others have.
-  Task<std::shared_ptr<Lease>> AddWindow(const Call& call, Admission::Slot slot, std::shared_ptr<Lease> lease);
+  Task<std::shared_ptr<Lease>> AddWindow(const Call& call, Admission::Slot slot, std::shared_ptr<Lease> lease,
+                                         Subscription on_crash);
 
   // Gives up the windows, other than the first, that have no tab left.
   void DropEmptyWindows();

@@ -46,6 +46,7 @@ interface Aimed extends Partial<Point> {
   held?: Held;
   chosen?: string[];
   isDownload?: boolean;
+  wasMixed?: boolean;
 }
 
 function controlFor(element: Element, purpose: Aim["purpose"]): Element {
@@ -74,6 +75,18 @@ function isDecoration(hit: Element, field: Element): boolean {
   );
 }
 
+/** Something that only pulses or bobs stays under the pointer. */
+async function travels(element: Element): Promise<boolean> {
+  const middleNextFrame = async (): Promise<Point> => {
+    await nextFrame(100);
+    const box = boxOf(element);
+    return { x: box.x + box.width / 2, y: box.y + box.height / 2 };
+  };
+  const before = await middleNextFrame();
+  const after = await middleNextFrame();
+  return Math.hypot(after.x - before.x, after.y - before.y) > 0.4;
+}
+
 async function findSpot(element: Element, purpose: Aim["purpose"]): Promise<Spot> {
   const byKeyboard = purpose === "enter" || purpose === "select" || purpose === "focus";
   // What is being dragged, or a picture of it, often lies over the place to drop it.
@@ -81,11 +94,8 @@ async function findSpot(element: Element, purpose: Aim["purpose"]): Promise<Spot
     purpose === "drop" || reaches(hit, element) || (byKeyboard && isDecoration(hit, element));
   let obstacle = new Refusal("hidden", `${describe(element)} is not visible; open or hover over what holds it first`);
   for (const surface of surfacesOf(element)) {
-    if (runsCallbacks && purpose !== "drop" && mayBeMoving(surface)) {
-      await nextFrame(100);
-      const before = JSON.stringify(boxOf(surface));
-      await nextFrame(100);
-      if (before !== JSON.stringify(boxOf(surface))) throw new Refusal("moving", `${describe(element)} keeps moving`);
+    if (runsCallbacks && !byKeyboard && purpose !== "drop" && mayBeMoving(surface) && (await travels(surface))) {
+      throw new Refusal("moving", `${describe(element)} keeps moving`);
     }
     try {
       return spotOn(surface, accepts);
@@ -102,7 +112,7 @@ function makeReady(element: Element, request: Aim): Aimed {
   if (entry) return { done: prepareEntry(element, entry), held: heldBy(element) };
   if (options) return { chosen: chooseOptions(element, options) };
   if (purpose === "focus") takeFocus(element);
-  return { isDownload: closest(element, "a[href][download]") !== null };
+  return { isDownload: closest(element, "a[href][download]") !== null, wasMixed: checkedState(element) === "mixed" };
 }
 
 export async function aim(request: Aim): Promise<Aimed> {
@@ -113,12 +123,17 @@ export async function aim(request: Aim): Promise<Aimed> {
   const alreadySet = purpose === "check" && isAlreadySet(element, request.checked === true);
   if (alreadySet) return { done: true };
   if (takesInput && isDisabled(element)) throw new Refusal("disabled", `${describe(element)} is disabled`);
+  // Sign-in forms do this to keep browsers from filling them.
+  if (purpose === "enter" && !request.stopSubmission && matches(element, "[readonly][onfocus]")) takeFocus(element);
   if (purpose === "enter") requireEditable(element);
   // A file input is usually hidden, and needs no pointer.
   const isFileInput = purpose === "upload" && matches(element, FILE_INPUT);
   const spot = isFileInput ? undefined : await findSpot(element, purpose);
   if (!isConnected(element)) throw new Refusal("moving", `${describe(element)} keeps being replaced`);
   const byPointer = spot && (purpose === "click" || purpose === "check" || purpose === "upload" || purpose === "drag");
+  if (byPointer && matches(spot.hit, "iframe, frame, object, embed")) {
+    throw new Refusal("in_frame", `${describe(spot.hit)} holds a page of its own; name an element inside it`);
+  }
   if (request.cleared !== undefined) {
     const subject = subjectOf(byPointer ? spot.hit : element);
     if (subject.fingerprint !== request.cleared) return { subject };
@@ -126,6 +141,7 @@ export async function aim(request: Aim): Promise<Aimed> {
   startWatch({
     pointer: byPointer && purpose !== "drag" ? "element" : undefined,
     stopSubmission: request.stopSubmission,
+    changes: purpose === "drop",
   });
   return { x: spot?.x, y: spot?.y, scrolled: spot?.scrolled, done: isFileInput, ...makeReady(element, request) };
 }

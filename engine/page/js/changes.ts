@@ -1,5 +1,18 @@
 // Short waits for the page to move on. C++ keeps the deadlines.
 
+/** Unlike a timer, this also fires in a sandboxed frame. */
+function atTheLatest(limitMs: number, finish: () => void): void {
+  AbortSignal.timeout(limitMs).addEventListener("abort", finish);
+}
+
+/** Resolves once the timers that are due have run. */
+export function nextTask(): Promise<void> {
+  return new Promise((resolve) => {
+    setTimeout(resolve);
+    atTheLatest(30, resolve);
+  });
+}
+
 /** Resolves at the document's next mutation, or after `limitMs`. */
 export function nextChange(limitMs: number): Promise<void> {
   return new Promise((resolve) => {
@@ -22,7 +35,7 @@ export function nextIdle(limitMs: number): Promise<void> {
 /** Resolves once a frame has been made and the observers that it triggers have been told. */
 export function nextFrame(limitMs: number): Promise<void> {
   return new Promise((resolve) => {
-    setTimeout(resolve, limitMs);
+    atTheLatest(limitMs, resolve);
     requestAnimationFrame(() => setTimeout(resolve));
   });
 }

@@ -5,7 +5,7 @@ import { copySelection, offerPaste } from "./clipboard";
 import { documentRoot, suspectsClosedRoots } from "./content";
 import { describe } from "./describe";
 import { focusedElement } from "./dom";
-import { chosenOptions, type Held, heldBy } from "./editing";
+import { chosenOptions, type Entry, type Held, heldBy, insertText, successorOf } from "./editing";
 import { forgetFileParts, giveFiles, receiveFilePart } from "./files";
 import {
   boxOnScreen,
@@ -55,6 +55,7 @@ function snapshot({ locator, urls }: { locator?: Locator; urls: boolean }): unkn
 function rememberFrame({ locator }: { locator: Locator }): void {
   const element = locateOne(locator);
   if (!isFrame(tagOf(element))) throw new Refusal("not_a_frame", `${describe(element)} is not a frame`);
+  if (element.matches("[loading=lazy]")) element.scrollIntoView({ block: "nearest", behavior: "instant" });
   remember(element);
 }
 
@@ -72,7 +73,7 @@ function heldAfterTyping(): Held & { passedOn: boolean } {
   const focused = focusedElement();
   return {
     ...held,
-    passedOn: !!held.value && held.value.length <= 4 && focused !== element && heldBy(focused).value !== undefined,
+    passedOn: !!held.value && held.value.length <= 4 && focused !== element && !!focused?.matches(":read-write"),
   };
 }
 
@@ -81,11 +82,11 @@ async function finish({ report, locator }: { report?: string; locator: Locator }
   const element = rememberedElement();
   const outcome = await finishWatch();
   if (report === "held") return { ...outcome, held: heldBy(element) };
-  if (report === "chosen") return { ...outcome, chosen: chosenOptions(element) };
-  return report === "checked" ? { ...outcome, checked: checkedNow(element, locator) } : outcome;
+  if (report === "chosen") return { ...outcome, chosen: chosenOptions(successorOf(element)) };
+  return report === "checked" ? { ...outcome, checked: checkedNow(successorOf(element), locator) } : outcome;
 }
 
-export const bridge = bridgeTo({
+exported = bridgeTo({
   ...reading,
   aim,
   annotate,
@@ -95,6 +96,7 @@ export const bridge = bridgeTo({
   finish,
   giveFiles: (headers: Parameters<typeof giveFiles>[1], chooser?: Element): void =>
     giveFiles(chooser ?? rememberedElement(), headers),
+  insertText: (entry: Entry): void => insertText(rememberedElement(), entry),
   landing,
   noteListeners: (_: unknown, ...nodes: Node[]): void => noteListeners(nodes.filter((node) => node instanceof Element)),
   offerPaste,

@@ -54,7 +54,18 @@ function sourceText(): string | undefined {
   const xml = document.getElementById("webkit-xml-viewer-source-xml");
   if (xml) return Array.from(xml.childNodes, (node) => new XMLSerializer().serializeToString(node)).join("");
   if (document instanceof XMLDocument) return new XMLSerializer().serializeToString(document);
-  return document.querySelector("body > pre")?.textContent ?? "";
+  return asUtf8(document.querySelector("body > pre")?.textContent ?? "");
+}
+
+/** Chromium reads plain text that names no charset as Windows-1252, although nearly all of it is UTF-8. */
+function asUtf8(text: string): string {
+  if (document.characterSet !== "windows-1252" || !/[^\0-\x7f]/.test(text)) return text;
+  const characters = new TextDecoder("windows-1252").decode(Uint8Array.from({ length: 256 }, (_, byte) => byte));
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(Uint8Array.from(text, (c) => characters.indexOf(c)));
+  } catch {
+    return text;
+  }
 }
 
 function render(element: Element, format: ContentRequest["format"], limit: number): string {

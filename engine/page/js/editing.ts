@@ -103,8 +103,10 @@ export function prepareEntry(element: Element, { mode, text }: Entry): boolean {
   if (mode === "fill" && !isPicked) refuseWhatCannotFit(element, text);
   takeFocus(element);
   if (isPicked) {
-    if (mode === "fill") setPickedValue(element as HTMLInputElement, text);
-    return mode === "fill";
+    // Keys would go into a date's parts in the order that the locale shows them.
+    const sets = mode === "fill" || /^(?:\d{4}-|#|\d\d:\d\d$)/.test(text);
+    if (sets) setPickedValue(element as HTMLInputElement, text);
+    return sets;
   }
   const selection = getSelection();
   if (isField(element)) element.select();
@@ -113,6 +115,24 @@ export function prepareEntry(element: Element, { mode, text }: Entry): boolean {
   if (isField(element)) selection?.modify("move", "forward", "documentboundary");
   else selection?.collapseToEnd();
   return false;
+}
+
+/** Puts text into this document's focused field, taking the focus back first if it has left the document's fields. */
+export function insertText(aimedAt: Element | null, entry: Entry): void {
+  if (!aimedAt) throw new Refusal("stale_ref", "the page went on to another document while the text was entered");
+  const focused = focusedElement();
+  if (!focused || !isEditable(focused) || (entry.mode === "fill" && isConnected(aimedAt))) prepareEntry(aimedAt, entry);
+  document.execCommand("insertText", false, entry.text);
+}
+
+/** The control that the page has rebuilt `element` as, or else `element`. */
+export function successorOf(element: Element | null): Element | null {
+  if (!element || isConnected(element)) return element;
+  const keys = ["id", "name", "value"].filter((key) => attributeOf(element, key));
+  if (!keys.includes("id") && !keys.includes("name")) return element;
+  const same = keys.map((key) => `[${key}="${CSS.escape(attributeOf(element, key) ?? "")}"]`).join("");
+  const [successor, other] = document.querySelectorAll(same);
+  return successor && !other ? successor : element;
 }
 
 export interface Held {

@@ -20,6 +20,7 @@ export interface Locator {
   shown: string;
 }
 
+const SETS_TEXT_APART = "br, div, p, li, td, th, dt, dd, h1, h2, h3, h4, h5, h6";
 const NEVER_TEXT = "script, style, noscript, template, head";
 const BUTTON_INPUTS = "input[type=button], input[type=submit], input[type=reset]";
 const LABELLED = "input, select, textarea, button, meter, output, progress, [aria-label], [aria-labelledby]";
@@ -54,7 +55,10 @@ function elementsWithText(query: string): Map<Element, string> {
       matchedInside ||= part === null;
       text += part ?? "\0";
     }
-    if (!text.replace(/\s+/g, " ").toLowerCase().includes(wanted)) return matchedInside ? null : text;
+    if (!text.replace(/\s+/g, " ").toLowerCase().includes(wanted)) {
+      if (matchedInside) return null;
+      return matches(element, "[hidden]") ? "" : matches(element, SETS_TEXT_APART) ? ` ${text} ` : text;
+    }
     found.set(element, text);
     return null;
   };

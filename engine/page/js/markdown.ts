@@ -122,6 +122,12 @@ class Converter implements Visitor<Scope> {
       case "strike":
         addMark(scope, STRUCK);
         return true;
+      case "sup":
+        // Otherwise ten squared would read as 102.
+        if (/\d$/.test(element.previousSibling?.textContent ?? "") && /^[-−]?\d+$/.test(element.textContent ?? "")) {
+          this.writeLines(["^"], scope);
+        }
+        return true;
       case "a":
         if (!scope.marks.some(isLink)) addMark(scope, linkMark(element));
         return true;

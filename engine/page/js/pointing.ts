@@ -70,7 +70,7 @@ export function reaches(hit: Element, element: Element): boolean {
   return label?.control === element && !(inner && isWithin(inner, label));
 }
 
-/** Prefers a point that is not on another control inside the element. */
+/** Prefers a point that is not on another control inside the element, unless it only wraps that control. */
 function search(
   element: Element,
   accepts: (hit: Element) => boolean,
@@ -85,8 +85,9 @@ function search(
       cover ??= hit;
       continue;
     }
-    const inner = isControl ? closest(hit, CONTROLS) : null;
-    if (!inner || inner === element || !isWithin(inner, element)) return { spot: { ...point, hit } };
+    const inner = closest(hit, CONTROLS);
+    const isWrapper = !isControl && inner?.textContent?.trim() === element.textContent?.trim();
+    if (!inner || inner === element || !isWithin(inner, element) || isWrapper) return { spot: { ...point, hit } };
     spot ??= { ...point, hit };
   }
   return { spot, cover };
@@ -162,8 +163,14 @@ export function throughFrame(
   if (!reach || elementAt(point) === frame) return { ...point, scrolled: false };
   frame.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
   point = translate();
-  if (!elementAt(point)) {
-    scrollBy({ left: point.x - innerWidth / 2, top: point.y - innerHeight / 2, behavior: "instant" });
+  // A frame may be larger than the panes around it, so each is scrolled to the point itself.
+  for (let pane = flatParent(frame); pane && elementAt(point) !== frame; pane = flatParent(pane)) {
+    const box = pane === document.scrollingElement ? new DOMRect(0, 0, innerWidth, innerHeight) : boxOf(pane);
+    pane.scrollBy({
+      left: point.x - box.x - box.width / 2,
+      top: point.y - box.y - box.height / 2,
+      behavior: "instant",
+    });
     point = translate();
   }
   const cover = elementAt(point);

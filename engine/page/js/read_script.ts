@@ -2,4 +2,4 @@
 import { bridgeTo } from "./bridge";
 import { reading } from "./reading";
 
-export const bridge = bridgeTo(reading);
+exported = bridgeTo(reading);

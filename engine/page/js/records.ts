@@ -19,9 +19,12 @@ import {
 export interface PageRecord {
   readonly holder: WeakRef<Element>;
   readonly lead: string;
+  /** More of its text, kept if another record beside it has the same lead. */
+  readonly detail?: string;
 }
 
 const MAX_LEVELS = 8;
+const MAX_SIBLINGS = 200;
 const MAX_LEAD_CHARS = 120;
 const MAX_ELEMENTS_IN_LEAD = 60;
 const MAX_CHILDREN_FOR_HEADING = 4;
@@ -46,6 +49,8 @@ const NOT_LEADING = `button, select, textarea, output, script, style, svg, templ
 /** Remembers what it looks up, so it must not be kept while the page runs. */
 export class RecordFinder {
   private readonly records = new Map<Element, PageRecord | null>();
+  private readonly leads = new Map<Element, string>();
+  private readonly leadCounts = new Map<Element, Map<string, number>>();
 
   /** A record that says no more than the element's own name, such as a menu's item, is passed over. */
   recordOf(element: Element, name: string): PageRecord | null {
@@ -53,8 +58,9 @@ export class RecordFinder {
     for (let level = 0; holder && level < MAX_LEVELS; level++, holder = flatParent(holder)) {
       let record = this.records.get(holder);
       if (record === undefined) {
-        const lead = isRecord(holder) ? leadOf(holder) : "";
-        record = lead ? { holder: new WeakRef(holder), lead } : null;
+        const lead = isRecord(holder) ? this.leadOf(holder) : "";
+        const detail = lead && this.isShared(lead, holder) ? detailOf(holder) : undefined;
+        record = lead ? { holder: new WeakRef(holder), lead, detail } : null;
         this.records.set(holder, record);
       }
       if (record && record.lead !== name) return record;
@@ -64,8 +70,30 @@ export class RecordFinder {
 
   /** The present lead of an element that was a record earlier, even if it no longer looks like one. */
   leadOf(holder: Element): string {
-    return this.records.get(holder)?.lead ?? leadOf(holder);
+    const lead = this.leads.get(holder) ?? leadOf(holder);
+    this.leads.set(holder, lead);
+    return lead;
   }
+
+  private isShared(lead: string, holder: Element): boolean {
+    const list = flatParent(holder) ?? holder;
+    let counts = this.leadCounts.get(list);
+    if (!counts) {
+      counts = new Map();
+      this.leadCounts.set(list, counts);
+      let sibling = firstElementOf(list);
+      for (let seen = 0; sibling && seen < MAX_SIBLINGS; seen++, sibling = nextElementOf(sibling)) {
+        if (tagOf(sibling) !== tagOf(holder)) continue;
+        const other = this.leadOf(sibling);
+        counts.set(other, (counts.get(other) ?? 0) + 1);
+      }
+    }
+    return (counts.get(lead) ?? 0) > 1;
+  }
+}
+
+export function detailOf(holder: Element): string {
+  return leadOf(holder, true);
 }
 
 function isRecord(element: Element): boolean {
@@ -97,7 +125,7 @@ function headingOf(element: Element): Element | null {
 }
 
 /** Reads up to the end of the element that holds the first word. Hidden text counts, so hiding changes nothing. */
-function leadOf(holder: Element): string {
+function leadOf(holder: Element, readOn = false): string {
   let lead = "";
   let elementsLeft = MAX_ELEMENTS_IN_LEAD;
   let hasWord = false;
@@ -107,7 +135,7 @@ function leadOf(holder: Element): string {
       if (type === TEXT_NODE) {
         const text = (child as Text).data.replace(/\s+/g, " ");
         lead += text;
-        hasWord ||= /\p{L}/u.test(text);
+        hasWord ||= !readOn && /\p{L}/u.test(text);
       } else if (type === ELEMENT_NODE) {
         const inner = child as Element;
         if (--elementsLeft < 0 || (hasWord && /^(?:ul|ol|div|p)$/.test(tagOf(inner)))) return true;
@@ -117,7 +145,7 @@ function leadOf(holder: Element): string {
     }
     return hasWord;
   };
-  read(headingOf(holder) ?? holder);
+  read(readOn ? holder : (headingOf(holder) ?? holder));
   const key = attributeOf(holder, "data-id") ?? attributeOf(holder, "data-key") ?? "";
   return normalizeSpace(`${lead} ${key}`).slice(0, MAX_LEAD_CHARS);
 }

@@ -15,7 +15,7 @@ function findRouter(): Router | undefined {
   return next?.router ?? root?.__vue_app__?.config?.globalProperties?.$router ?? root?.__vue__?.$router;
 }
 
-export async function entry(url: string): Promise<void> {
+async function pushRoute(url: string): Promise<void> {
   const { pathname, search, hash } = new URL(url, location.href);
   const router = findRouter();
   if (typeof router?.push === "function" && pathname !== location.pathname) {
@@ -28,3 +28,5 @@ export async function entry(url: string): Promise<void> {
   if (new URL(oldURL).hash !== hash)
     dispatchEvent(new HashChangeEvent("hashchange", { oldURL, newURL: location.href }));
 }
+
+exported = pushRoute;

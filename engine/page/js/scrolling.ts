@@ -28,13 +28,16 @@ function paneAround(element: Element, vertically: boolean): Element {
   );
 }
 
-/** Many apps keep the page still and scroll a pane that fills it. */
+/** Many apps keep the page still and scroll a pane that fills it, and a modal locks the page behind it. */
 function mainPane(vertically: boolean): Element {
   const page = document.scrollingElement ?? document.documentElement;
-  if (canScroll(page, vertically)) return page;
+  const isLocked = [document.documentElement, document.body].some(
+    (root) => root && getComputedStyle(root)[vertically ? "overflowY" : "overflowX"] === "hidden",
+  );
+  if (!isLocked && canScroll(page, vertically)) return page;
   const area = (element: Element): number => element.clientWidth * element.clientHeight;
   const panes = queryAll(document, "body, body *").filter(
-    (element) => canScroll(element, vertically) && isVisible(element),
+    (element) => element !== page && canScroll(element, vertically) && isVisible(element),
   );
   return panes.reduce((best, pane) => (best === page || area(pane) > area(best) ? pane : best), page);
 }

@@ -11,7 +11,7 @@ interface Ancestors {
   above?: Ancestors;
 }
 
-export async function entry(result: unknown): Promise<unknown> {
+async function toPlainData(result: unknown): Promise<unknown> {
   let count = 0;
   const plain = (value: unknown, depth: number, above?: Ancestors): unknown => {
     if (++count > MAX_VALUES) throw `the result has more than ${MAX_VALUES} values`;
@@ -35,6 +35,7 @@ export async function entry(result: unknown): Promise<unknown> {
     if (typeof object.toJSON === "function") return inner(object.toJSON());
     const fields = { __proto__: null } as Loose;
     for (const key in object) {
+      if (object[key] === ({} as Loose)[key]) continue;
       const field = inner(object[key]);
       if (field !== undefined) fields[key] = field;
     }
@@ -42,3 +43,5 @@ export async function entry(result: unknown): Promise<unknown> {
   };
   return plain(await result, 0);
 }
+
+exported = toPlainData;

@@ -2,4 +2,4 @@
 import { bridgeTo } from "./bridge";
 import { warmUpStep } from "./warm_up";
 
-export const bridge = bridgeTo({ warmUpStep });
+exported = bridgeTo({ warmUpStep });

@@ -1,7 +1,8 @@
 // Watches one input as it arrives: whether it lands on its element, and what it sets off.
+import { nextTask } from "./changes";
 import { COPY_EVENT } from "./copy_event";
 import { describe } from "./describe";
-import { boxOf, isConnected } from "./native";
+import { boxOf, closest, isConnected, matches, rootNodeOf, tagOf } from "./native";
 import { elementAt, reaches } from "./pointing";
 
 const POINTER_EVENTS = [
@@ -20,16 +21,19 @@ export interface WatchOptions {
   pointer?: "element" | "elsewhere";
   /** Stops any form submission, so that it can be held for approval. */
   stopSubmission?: boolean;
+  /** Notes whether the page changes at all. */
+  changes?: boolean;
 }
 
 export interface Outcome {
   /** What the pointer landed on instead. The page was kept from seeing it. */
   missed?: string;
-  /** The element was pressed, but moved away before the release. */
+  /** The element was pressed, but moved away, was disabled or was replaced before the release. */
   slipped?: boolean;
   /** No pointer event came at all. */
   unseen?: boolean;
   dropped?: boolean;
+  unchanged?: boolean;
   stoppedSubmission?: boolean;
   copied?: string;
 }
@@ -70,6 +74,29 @@ export function rememberedElement(): Element | null {
   return remembered;
 }
 
+/** An element that vanishes or opens something over itself has acted on the press, as menus do. */
+function losesClick(target: Element, pressedAt: DOMRect, releasedOn: Element | null): boolean {
+  if (!isConnected(target))
+    return !!releasedOn && !!closest(releasedOn, CSS.escape(tagOf(target)))?.isEqualNode(target);
+  const now = boxOf(target);
+  const moved = now.width > 0 && (now.x !== pressedAt.x || now.y !== pressedAt.y);
+  return matches(target, ":disabled") || (moved && !(releasedOn && reaches(releasedOn, target)));
+}
+
+function watchChanges(near: Element, outcome: Outcome, signal: AbortSignal): void {
+  // What is drawn on a canvas cannot be seen from here.
+  outcome.unchanged = runsCallbacks && !matches(near, "canvas") && !document.querySelector("canvas");
+  const note = (): void => {
+    outcome.unchanged = false;
+  };
+  const observer = new MutationObserver(note);
+  for (const root of [document, rootNodeOf(near), near.shadowRoot ?? near]) {
+    observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  }
+  signal.addEventListener("abort", () => observer.disconnect());
+  for (const type of ["input", "scroll"]) addEventListener(type, note, { capture: true, signal });
+}
+
 function watchPointer(target: Element | null, outcome: Outcome, signal: AbortSignal): void {
   let pressedAt: DOMRect | undefined;
   outcome.unseen = target !== null && runsCallbacks;
@@ -80,11 +107,8 @@ function watchPointer(target: Element | null, outcome: Outcome, signal: AbortSig
       outcome.unseen = false;
       if (target && hit && reaches(hit, target)) pressedAt = boxOf(target);
       else outcome.missed = hit ? describe(hit) : "nothing";
-    } else if (target && pressedAt && event.type === "pointerup" && isConnected(target)) {
-      const hit = elementAt(event as MouseEvent);
-      const now = boxOf(target);
-      outcome.slipped ??=
-        now.width > 0 && (now.x !== pressedAt.x || now.y !== pressedAt.y) && !(hit && reaches(hit, target));
+    } else if (target && pressedAt && event.type === "pointerup") {
+      outcome.slipped ??= losesClick(target, pressedAt, elementAt(event as MouseEvent));
     }
     if (outcome.missed) {
       event.preventDefault();
@@ -115,13 +139,14 @@ function watchSubmission(outcome: Outcome, signal: AbortSignal): void {
   navigation.addEventListener("navigate", onNavigate, { signal });
 }
 
-export function startWatch({ pointer, stopSubmission }: WatchOptions): void {
+export function startWatch({ pointer, stopSubmission, changes }: WatchOptions): void {
   stopWatch();
   const stop = new AbortController();
   const outcome: Outcome = {};
   watching = { stop, outcome };
   if (pointer) watchPointer(pointer === "element" ? remembered : null, outcome, stop.signal);
   if (stopSubmission) watchSubmission(outcome, stop.signal);
+  if (changes && remembered) watchChanges(remembered, outcome, stop.signal);
   addEventListener("drop", () => Object.assign(outcome, { dropped: true }), { capture: true, signal: stop.signal });
 }
 
@@ -139,7 +164,7 @@ export function takeCopied(): string | undefined {
 
 /** Ends the watch once the tasks that the input queued have run. */
 export async function finishWatch(): Promise<Outcome> {
-  if (runsCallbacks) await new Promise((resolve) => setTimeout(resolve));
+  if (runsCallbacks) await nextTask();
   const outcome = { ...watching?.outcome, copied: takeCopied() };
   stopWatch();
   return outcome;
