@@ -185,6 +185,12 @@ TEST_F(LookingTest, ARefDiesWhenItsRowIsReusedThoughTheFirstCellStays) {
   EXPECT_THAT(Try("click", On(ref)), FailsWith("engine_error", "stale_ref"));
 }
 
+TEST_F(LookingTest, AnUnlabelledIconGetsAHint) {
+  Open(R"html(<button><i class="fa fa-trash"></i></button>
+      <div onclick="log(1)" style="width:20px;height:20px;background:url(/star.png)"></div>)html");
+  EXPECT_THAT(Do("snapshot"), Text("snapshot", AllOf(HasSubstr("icon=fa-trash"), HasSubstr("icon=star"))));
+}
+
 TEST_F(LookingTest, EvaluatesOnAPageThatExtendsEveryObject) {
   Open("a<script>Object.prototype.extra = 1</script>");
   EXPECT_EQ(stream.Eval("({a: 2})"), (Json{{"a", 2}}));

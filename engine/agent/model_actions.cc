@@ -55,7 +55,7 @@ std::string Signature(const Descriptor& type) {
   const auto describe = [](std::string* out, const FieldDescriptor* field) {
     absl::StrAppend(out, field->json_name(), RuleOf(*field).required() ? "" : "?");
     if (field->enum_type() != nullptr) absl::StrAppend(out, ":", absl::StrJoin(Spellings(*field->enum_type()), "|"));
-    if (field->message_type() != nullptr) absl::StrAppend(out, ":[", Signature(*field->message_type()), "]");
+    if (field->is_repeated()) absl::StrAppend(out, ":[", field->message_type() != nullptr ? Signature(*field->message_type()) : "", "]");
   };
   return absl::StrCat("{", absl::StrJoin(OfferedFields(type), ",", describe), "}");
 }
@@ -64,11 +64,9 @@ Json SchemaOf(const Descriptor& type) {
   std::vector<std::pair<std::string, Json>> properties;
   for (const FieldDescriptor* field : OfferedFields(type)) {
     Json schema = {{"type", field->cpp_type() == FieldDescriptor::CPPTYPE_INT32 ? "integer" : "string"}};
-    if (field->message_type() != nullptr) {
-      schema = {{"type", "array"}, {"items", SchemaOf(*field->message_type())}};
-    } else if (field->enum_type() != nullptr) {
-      schema["enum"] = Spellings(*field->enum_type());
-    }
+    if (field->message_type() != nullptr) schema = SchemaOf(*field->message_type());
+    if (field->enum_type() != nullptr) schema["enum"] = Spellings(*field->enum_type());
+    if (field->is_repeated()) schema = {{"type", "array"}, {"items", schema}};
     // Strict schemas have no optional properties, so "" and 0 stand for what is left out.
     properties.emplace_back(field->json_name(), std::move(schema));
   }
@@ -81,6 +79,7 @@ absl::Status CheckOffered(const Message& message) {
   for (const FieldDescriptor* field : fields) {
     if (!RuleOf(*field).for_model())
       return Invalid(absl::StrCat(field->json_name(), " is not an argument that you can give"));
+    if (field->message_type() == nullptr) continue;
     for (int i = 0; field->is_repeated() && i < message.GetReflection()->FieldSize(message, field); ++i) {
       RETURN_IF_ERROR(CheckOffered(message.GetReflection()->GetRepeatedMessage(message, field, i)));
     }

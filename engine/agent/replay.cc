@@ -24,6 +24,7 @@ std::vector<std::string> TextsOf(const v1::ModelAction& action) {
   std::vector<std::string> texts = {action.fill().text(), action.type().text(), action.select().value(),
                                     action.navigate().url(), action.download().url()};
   for (const v1::Fill& field : action.fill_form().fields()) texts.push_back(field.text());
+  texts.append_range(action.select().values());
   return texts;
 }
 

@@ -38,7 +38,7 @@ Task<v1::UncheckResult> Uncheck(Scope& scope, const v1::Uncheck& args) {
 
 Task<v1::SelectResult> Select(Scope& scope, const v1::Select& args) {
   std::vector<std::string> options(args.values().begin(), args.values().end());
-  if (args.has_value()) options.insert(options.begin(), args.value());
+  if (args.has_value() && (options.empty() || !args.value().empty())) options.insert(options.begin(), args.value());
   if (options.empty()) co_return Invalid("value or values is required");
   CO_ASSIGN_OR_RETURN(const Locator locator, scope.Locate(args.selector()));
   CO_ASSIGN_OR_RETURN(const std::vector<std::string> chosen, co_await Choose(scope, locator, options));

@@ -67,7 +67,7 @@ Task<> OpenUrl(const Call& call, Page& page, const Route& route, const std::stri
   // The events that tell the rest come after the reply.
   CO_RETURN_IF_ERROR(co_await page.Until(call, [&] { return !page.navigation().pending(); }, call.now() + 1s));
   Load load = page.navigation().latest();
-  if (load.loader != StringAt(*reply, "loaderId")) load = {.url = url};
+  if (load.loader != StringAt(*reply, "loaderId")) load = {.url = url, .declined = load.declined};
   load.error = error;
   load.is_download = FlagAt(*reply, "isDownload");
   co_return ExplainLoad(load, route);

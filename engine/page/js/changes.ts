@@ -29,7 +29,15 @@ export function nextChange(limitMs: number): Promise<void> {
 
 /** Resolves once the page has run the tasks and drawn the frame that it has waiting, if any. */
 export function nextIdle(limitMs: number): Promise<void> {
-  return new Promise((resolve) => requestIdleCallback(() => resolve(), { timeout: limitMs }));
+  return new Promise((resolve) => {
+    // After input, Chromium may start no idle period until it has made another frame.
+    const nudge = setInterval(() => requestAnimationFrame(() => {}), 20);
+    const finish = (): void => {
+      clearInterval(nudge);
+      resolve();
+    };
+    requestIdleCallback(finish, { timeout: limitMs });
+  });
 }
 
 /** Resolves once a frame has been made and the observers that it triggers have been told. */

@@ -1,6 +1,7 @@
 // The flat tree, which is the tree that is drawn, and what is visible in it.
 
 import {
+  activeElementOf,
   boxOf,
   checkVisibility,
   ELEMENT_NODE,
@@ -90,7 +91,7 @@ export function isWithin(node: Node, ancestor: Element): boolean {
 
 /** The element that has the focus, inside whichever shadow roots hold it. */
 export function focusedElement(): Element | null {
-  let focused: Element | null = Reflect.get(Document.prototype, "activeElement", document);
+  let focused: Element | null = activeElementOf(document);
   for (let inner = focused; inner; inner = shadowRootOf(inner)?.activeElement ?? null) focused = inner;
   return focused;
 }

@@ -21,6 +21,8 @@ export const documentOf: Getter<Node, Document | null> = getter(Node.prototype, 
 export const isConnected: Getter<Node, boolean> = getter(Node.prototype, "isConnected");
 export const rootNodeOf: Getter<Node, Node> = method(Node.prototype.getRootNode);
 
+export const activeElementOf: Getter<Document, Element | null> = getter(Document.prototype, "activeElement");
+
 export const tagOf: Getter<Element, string> = getter(Element.prototype, "localName");
 export const namespaceOf: Getter<Element, string | null> = getter(Element.prototype, "namespaceURI");
 export const openRootOf: Getter<Element, ShadowRoot | null> = getter(Element.prototype, "shadowRoot");

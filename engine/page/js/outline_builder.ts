@@ -1,5 +1,6 @@
 // Builds the outline of a page from a walk over it.
 
+import { iconHint } from "./icon_hint";
 import { type ClickEvidence, clickEvidence, invitesPointer, isExposed, isScrollPane } from "./affordances";
 import { checkedState, statesOf } from "./aria";
 import { focusedElement, hasArea } from "./dom";
@@ -14,6 +15,7 @@ import { isInline, type Rendered, type Visitor, walkRendered } from "./walk";
 
 const MAX_NODES = 200_000;
 const MAX_OPTIONS = 50;
+const ICON_ROLES = /^(?:generic|button|link|img)$/;
 const MAX_CLICKABLE_NAME_CHARS = 150;
 
 /** Where an element's content goes. Each element starts from a copy of its parent's. */
@@ -125,6 +127,9 @@ class OutlineBuilder implements Visitor<Scope> {
     this.run = null;
     node.children = withoutEchoes(node.children, node.name);
     if (scope.evidence) this.settleClickable(node, scope);
+    const isBareIcon = node.isInteractive && !node.name && node.children.length === 0 && ICON_ROLES.test(node.role);
+    const hint = isBareIcon && iconHint(node.element);
+    if (hint) node.states.push(`icon=${hint}`);
     if (CELL_ROLES.has(node.role)) this.settleCell(node);
     if (node.isInteractive) this.controlCount++;
     // An empty cell keeps the ones after it in their columns.

@@ -126,7 +126,7 @@ export const RULES: Rule[] = [
   [/^Select (.*) from the list/, (turn, name) => [select(withRole(turn, "combobox")[0], name), submit(turn)]],
   [
     /^Select (.*) from the scroll list/,
-    (turn, list) => [...list.split(", ").map((name) => click(named(turn, name))), submit(turn)],
+    (turn, list) => [select(withRole(turn, "listbox")[0], ...list.split(", ")), submit(turn)],
   ],
   [/^Select (.*) with the spinner/, (turn, number) => [fill(withRole(turn, "spinbutton")[0], number), submit(turn)]],
   [/^Select (.*) and click Submit/, chooseOptions],
