@@ -55,7 +55,8 @@ std::string Signature(const Descriptor& type) {
   const auto describe = [](std::string* out, const FieldDescriptor* field) {
     absl::StrAppend(out, field->json_name(), RuleOf(*field).required() ? "" : "?");
     if (field->enum_type() != nullptr) absl::StrAppend(out, ":", absl::StrJoin(Spellings(*field->enum_type()), "|"));
-    if (field->is_repeated()) absl::StrAppend(out, ":[", field->message_type() != nullptr ? Signature(*field->message_type()) : "", "]");
+    if (field->is_repeated())
+      absl::StrAppend(out, ":[", field->message_type() != nullptr ? Signature(*field->message_type()) : "", "]");
   };
   return absl::StrCat("{", absl::StrJoin(OfferedFields(type), ",", describe), "}");
 }

@@ -1,9 +1,9 @@
 // Builds the outline of a page from a walk over it.
 
-import { iconHint } from "./icon_hint";
 import { type ClickEvidence, clickEvidence, invitesPointer, isExposed, isScrollPane } from "./affordances";
 import { checkedState, statesOf } from "./aria";
 import { focusedElement, hasArea } from "./dom";
+import { iconHint } from "./icon_hint";
 import { asDisplayed, showsOwnText, staysTransparent } from "./legibility";
 import { isAriaHidden, MAX_NAME_CHARS, type Namer, staysOutOfNames } from "./name";
 import { attributeNamesOf, attributeOf, boxOf, isHtml, matches, selectAll } from "./native";

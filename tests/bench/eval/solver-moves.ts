@@ -30,7 +30,9 @@ export const click = (row: PageRow | undefined): Action => ({ click: { selector:
 export const check = (row: PageRow | undefined): Action => ({ check: { selector: refOf(row) } });
 export const fill = (row: PageRow | undefined, text = ""): Action => ({ fill: { selector: refOf(row), text } });
 export const type = (row: PageRow | undefined, text = ""): Action => ({ type: { selector: refOf(row), text } });
-export const select = (row: PageRow | undefined, ...values: string[]): Action => ({ select: { selector: refOf(row), values } });
+export const select = (row: PageRow | undefined, ...values: string[]): Action => ({
+  select: { selector: refOf(row), values },
+});
 export const wait = (ms: number): Action => ({ wait: { ms } });
 
 export const submit = ({ rows }: Turn): Action =>
