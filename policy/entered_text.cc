@@ -5,6 +5,7 @@
 #include <re2/re2.h>
 #include <unicode/unistr.h>
 
+#include <algorithm>
 #include <string>
 
 namespace browserd {
@@ -62,6 +63,11 @@ bool ShowsExactly(std::string_view entered, std::string_view held) {
 }
 
 bool ShowsTyping(std::string_view before, std::string_view typed, std::string_view after) {
+  // A field for tags takes each one away at its comma.
+  const size_t comma = typed.find_last_of(",;");
+  const bool is_list = comma != std::string_view::npos && std::ranges::any_of(typed, absl::ascii_isalpha);
+  const std::string_view last_tag = absl::StripAsciiWhitespace(typed.substr(comma + 1));
+  if (is_list && !last_tag.empty() && absl::StripAsciiWhitespace(after) == last_tag) return true;
   return after != before && Essence(after).contains(Essence(typed)) &&
          (!before.empty() || KeepsItsNumber(typed, after));
 }

@@ -25,9 +25,13 @@ class ExecuteReactor final : public StreamReactor<grpc::ServerWriteReactor<v1::E
     };
     absl::StatusOr<v1::ExecuteResponse> result =
         co_await Guard(executor.Execute(call(), TheCaller(), std::move(request), send_step));
-    v1::ExecuteEvent last;
-    if (result.ok()) last.mutable_result()->Swap(&*result);
-    End(result.ok() ? co_await Write(std::move(last)) : result.status());
+    absl::Status ending = result.status();
+    if (result.ok()) {
+      v1::ExecuteEvent last;
+      last.mutable_result()->Swap(&*result);
+      ending = co_await Write(std::move(last));
+    }
+    End(ending);
   }
 };
 

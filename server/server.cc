@@ -12,7 +12,7 @@ namespace browserd {
 namespace {
 
 absl::StatusOr<HostPort> ListenAddress(const std::string& text, std::string_view key) {
-  const absl::StatusOr<HostPort> parsed = ParseHostPort(text);
+  absl::StatusOr<HostPort> parsed = ParseHostPort(text);
   if (!parsed.ok()) return WithContext(parsed.status(), key);
   const std::optional<Address> address = Address::Parse(parsed->host);
   const bool everywhere = parsed->host == "0.0.0.0" || parsed->host == "::";

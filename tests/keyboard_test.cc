@@ -149,6 +149,16 @@ TEST_F(KeyboardTest, TypesDatesAndNoticesAChangedPassword) {
   EXPECT_EQ(stream.Eval("[d.value, r.value].join()"), "2030-01-31,me");
 }
 
+TEST_F(KeyboardTest, TypesTagsAndChecksABoxUnderItsPicture) {
+  Open(R"html(<input id=t onkeydown="if (event.key == ',') { log(value); value = ''; return false }">
+      <div onclick="c.checked = !c.checked"><input id=c type=checkbox style="position:absolute;opacity:0"><span
+      style="position:relative;display:inline-block;width:30px;height:30px"></span></div>)html");
+  Do("type", On("#t", {{"text", "red,blue"}}));
+  Do("check", On("#c"));
+  EXPECT_EQ(stream.Eval("t.value + c.checked"), "bluetrue");
+  EXPECT_EQ(Log(), "red");
+}
+
 TEST_F(KeyboardTest, ARebuiltControlThatLostItsValueIsNoSuccess) {
   Open(R"html(<p onchange="innerHTML = innerHTML"><input type=checkbox id=c><select id=s><option>a<option>b</select></p>
       <input type=checkbox id=m><script>m.indeterminate = true</script>)html");

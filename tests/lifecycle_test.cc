@@ -99,6 +99,7 @@ TEST_F(LifecycleTest, AFullPoolQueuesThenRefuses) {
   EXPECT_THAT(server.ReadUrl(page), AllOf(FailsWith("session_cap"), Has(R"({"grpc": 8, "retryAfterMs": 1000})")));
   auto queued = std::async(std::launch::async, [&] { return server.ReadUrl(page); });
   holder.TryCancel();
+  held.wait();
   EXPECT_THAT(queued.get(), Succeeds());
 }
 
@@ -163,6 +164,7 @@ TEST_F(LifecycleTest, KillingTheServerLeavesNoProcessAndTheNextSweepsItsProfile)
   const std::vector<pid_t> processes = Descendants(server.process().pid());
   server.process().Signal(SIGKILL);
   server.process().Wait();
+  spinning.wait();
   EXPECT_TRUE(AllEnd(processes));
   {
     const TestServer next(Json::object(), {"TMPDIR=" + folder});

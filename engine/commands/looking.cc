@@ -48,8 +48,8 @@ Task<> AwaitData(Scope& scope) {
 }
 
 Task<> Look(Scope& scope, const v1::Include& include, v1::Included& included) {
-  if (!scope.open_session || !(scope.tab = scope.workspace().tabs.active()))
-    co_return Error(code::kNoPage, "no page is open");
+  scope.tab = scope.open_session ? scope.workspace().tabs.active() : nullptr;
+  if (!scope.tab) co_return Error(code::kNoPage, "no page is open");
   if (include.settle()) CO_RETURN_IF_ERROR(co_await AwaitData(scope));
   if (!include.wait_for_text().empty()) CO_RETURN_IF_ERROR(co_await AwaitText(scope, include.wait_for_text()));
   if (include.diff()) {

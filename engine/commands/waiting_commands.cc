@@ -22,7 +22,9 @@ Task<> AwaitElement(Scope& scope, const v1::Wait& args) {
   co_return ReasonOf(waited) == "not_found" ? Error(code::kTimeout, waited.message(), "not_found") : waited;
 }
 
-bool IsTruthy(const Json& value) { return !(value.is_null() || value == false || value == 0 || value == ""); }
+bool IsTruthy(const Json& value) {
+  return value.is_string() ? !AsString(value).empty() : !(value.is_null() || value == false || value == 0);
+}
 
 Task<Json> AwaitTruth(Scope& scope, const std::string& expression) {
   CO_RETURN_IF_ERROR(ClearScript(scope, expression));

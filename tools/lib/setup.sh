@@ -86,10 +86,10 @@ install_debian() {
   fi
 }
 
-# need_chromium [PROGRAM...]: one of these programs, by default Chromium's headless shell.
+# need_chromium PROGRAM...: one of these programs, or else Chromium's headless shell.
 need_chromium() {
   local program
-  for program in chromium-headless-shell "$@"; do type -P "$program" >/dev/null && return; done
+  for program; do type -P "$program" >/dev/null && return; done
   install_debian chromium-headless-shell fonts-liberation fonts-noto-color-emoji
 }
 

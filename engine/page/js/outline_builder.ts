@@ -15,7 +15,7 @@ import { isInline, type Rendered, type Visitor, walkRendered } from "./walk";
 
 const MAX_NODES = 200_000;
 const MAX_OPTIONS = 50;
-const ICON_ROLES = /^(?:generic|button|link|img)$/;
+const ICON_ROLES = /^(?:button|link|img)?$/;
 const MAX_CLICKABLE_NAME_CHARS = 150;
 
 /** Where an element's content goes. Each element starts from a copy of its parent's. */

@@ -27,6 +27,7 @@ const FRACTIONS: readonly (readonly [number, number])[] = [
   [0.04, 0.5],
   [0.96, 0.5],
 ];
+const MAX_STAND_IN_PIXELS = 64;
 const MOVING_PROPERTIES = /transform|translate|scale|rotate|left|top|right|bottom|inset|margin|width|height|offset/i;
 
 export function elementAt({ x, y }: Point): Element | null {
@@ -62,9 +63,16 @@ function* pointsOn(element: Element): Generator<Point> {
   }
 }
 
+/** Whether `hit` is the small picture that a page draws over a checkbox or radio button in place of its own. */
+function standsFor(hit: Element, element: Element): boolean {
+  if (!matches(element, "[type=checkbox], [type=radio]") || matches(hit, `${CONTROLS}, label`)) return false;
+  const { width, height } = boxOf(hit);
+  return flatParent(hit) === flatParent(element) && Math.max(width, height) <= MAX_STAND_IN_PIXELS;
+}
+
 /** Whether input at `hit` reaches `element`: from inside it, or through one of its labels. */
 export function reaches(hit: Element, element: Element): boolean {
-  if (isWithin(hit, element)) return true;
+  if (isWithin(hit, element) || standsFor(hit, element)) return true;
   const label = closest(hit, "label") as HTMLLabelElement | null;
   const inner = closest(hit, CONTROLS);
   return label?.control === element && !(inner && isWithin(inner, label));
