@@ -44,7 +44,7 @@ class Frame {
 
   // Calls one of the script's functions with one JSON argument, followed by any of Chromium's remote objects.
   Task<Json> Run(const Call& call, std::string_view function, Json argument = Json::object(),
-                 const std::vector<std::string>& objects = {});
+                 std::vector<std::string> objects = {});
 
   // The same, but gives the id of the resulting remote object; empty for null.
   Task<std::string> RunForObject(const Call& call, std::string_view function, Json argument = Json::object());
