@@ -73,8 +73,7 @@ Task<Json> Frame::Invoke(const Call& call, std::string_view entry, Json argument
   co_return std::move((*reply)["result"]);
 }
 
-Task<Json> Frame::Run(const Call& call, std::string_view function, Json argument,
-                      std::vector<std::string> objects) {
+Task<Json> Frame::Run(const Call& call, std::string_view function, Json argument, std::vector<std::string> objects) {
   Json arguments = Json::array({{{"value", function}}, {{"value", std::move(argument)}}});
   for (const std::string& object : objects) arguments.push_back({{"objectId", object}});
   CO_ASSIGN_OR_RETURN(const Json result, co_await Invoke(call, "forJson", std::move(arguments)));
