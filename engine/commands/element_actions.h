@@ -27,6 +27,9 @@ Task<> HoverOver(Scope& scope, const Locator& locator);
 Task<> FocusOn(Scope& scope, const Locator& locator);
 Task<> SetChecked(Scope& scope, const Locator& locator, bool checked);
 Task<std::vector<std::string>> Choose(Scope& scope, const Locator& locator, const std::vector<std::string>& options);
+// Whether text that an input carries has one of the session's variables in it.
+bool HoldsSecret(const Scope& scope, const std::string& text);
+
 Task<v1::FillResult> FillIn(Scope& scope, const Locator& locator, const std::string& text);
 Task<> TypeInto(Scope& scope, const Locator& locator, const v1::Type& typing);
 

@@ -70,8 +70,6 @@ Task<> RunShortcut(Scope& scope, Shortcut shortcut) {
 
 // Real input goes wherever the focus is by then, which another site's frame can take at any moment. So a secret is
 // put in from within the field's own document.
-bool HoldsSecret(const Scope& scope, const std::string& text) { return scope.session().secrets().Redact(text) != text; }
-
 Task<> InsertSecret(Scope& scope, Action& action, std::string_view mode, std::string_view text) {
   co_return (co_await action.frame()->Run(scope.call, "insertText", {{"mode", mode}, {"text", text}})).status();
 }
@@ -195,6 +193,8 @@ Task<v1::ClipboardResult> Clipboard(Scope& scope, const v1::Clipboard& args) {
 }
 
 }  // namespace
+
+bool HoldsSecret(const Scope& scope, const std::string& text) { return scope.session().secrets().Redact(text) != text; }
 
 Task<v1::FillResult> FillIn(Scope& scope, const Locator& locator, const std::string& text) {
   Action action(scope, {kInsertion, text.empty() ? "clear" : "fill", text});

@@ -103,8 +103,7 @@ Task<> Carry(Scope& scope, Action& action, const Locator& target) {
     if (!FlagAt(outcome, "unchanged")) co_return absl::OkStatus();
     co_return Error(code::kEngineError, "the pointer was dragged, but nothing on the page changed", "no_effect");
   }
-  if (const std::string carried = DumpJson(native);
-      scope.for_model && scope.session().secrets().Redact(carried) != carried)
+  if (scope.for_model && HoldsSecret(scope, DumpJson(native)))
     co_return Error(code::kInvalid, "dragging could take a variable to another site; use fill", "variable_not_allowed");
   for (const char* type : {"dragEnter", "dragOver", "dragOver", "drop"})
     CO_RETURN_IF_ERROR(co_await action.Await(send_drag(type, to)));
