@@ -2,8 +2,8 @@
 
 #include <grpcpp/support/server_callback.h>
 
+#include "server/rpc/status.h"
 #include "server/rpc_call.h"
-#include "server/rpc_status.h"
 
 namespace browserd {
 

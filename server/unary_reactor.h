@@ -4,8 +4,8 @@
 
 #include <functional>
 
+#include "server/rpc/status.h"
 #include "server/rpc_call.h"
-#include "server/rpc_status.h"
 
 namespace browserd {
 

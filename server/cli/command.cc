@@ -10,7 +10,7 @@
 #include "server/cli/command_line.h"
 #include "server/cli/line_reader.h"
 #include "server/cli/output.h"
-#include "server/rpc_status.h"
+#include "server/rpc/status.h"
 
 namespace browserd::cli {
 namespace {

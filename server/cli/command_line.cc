@@ -10,7 +10,7 @@
 #include "policy/proto_json.h"
 #include "policy/text.h"
 #include "server/config.h"
-#include "server/rpc_status.h"
+#include "server/rpc/status.h"
 
 namespace browserd::cli {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "policy/error.h"
 #include "server/cli/invocation.h"
-#include "server/rpc_status.h"
+#include "server/rpc/status.h"
 
 namespace browserd::cli {
 namespace {

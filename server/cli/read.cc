@@ -3,7 +3,7 @@
 #include "policy/proto_json.h"
 #include "server/cli/client.h"
 #include "server/cli/output.h"
-#include "server/rpc_status.h"
+#include "server/rpc/status.h"
 
 namespace browserd::cli {
 

@@ -10,7 +10,7 @@
 #include "server/cli/client.h"
 #include "server/cli/output.h"
 #include "server/config.h"
-#include "server/rpc_status.h"
+#include "server/rpc/status.h"
 
 namespace browserd::cli {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <csignal>
 
-#include "server/rpc_status.h"
+#include "server/rpc/status.h"
 
 namespace browserd::testing {
 namespace {

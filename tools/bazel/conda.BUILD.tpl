@@ -14,10 +14,13 @@ cc_library(name = "grpc_reflection", linkopts = ["-lgrpc++_reflection"], deps = 
 cc_library(name = "gtest_main", linkopts = ["-lgmock_main", "-lgmock", "-lgtest"])
 cc_library(name = "icu", linkopts = ["-licui18n", "-licuuc"])
 cc_library(name = "openssl", linkopts = ["-lssl", "-lcrypto"])
+cc_library(name = "prometheus", linkopts = ["-lprometheus-cpp-core"])
 cc_library(name = "protobuf", linkopts = ["-lprotobuf"], deps = [":absl"])
 cc_library(name = "psl", linkopts = ["-lpsl"])
 cc_library(name = "re2", linkopts = ["-lre2"], deps = [":absl"])
+cc_library(name = "sodium", linkopts = ["-lsodium"])
 cc_library(name = "spdlog", linkopts = ["-lspdlog", "-lfmt"])
+cc_library(name = "sqlite", linkopts = ["-lsqlite3"])
 
 filegroup(name = "inputs", srcs = ["pixi.toml"])
 

@@ -1,4 +1,4 @@
-#include "server/rpc_status.h"
+#include "server/rpc/status.h"
 
 #include <absl/strings/cord.h>
 #include <absl/strings/numbers.h>

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "policy/error.h"
+
+namespace browserd {
+
+// Authenticated encryption under the server's secret key. Thread-safe.
+class Sealer {
+ public:
+  // From 32 bytes in base64. Fails with `invalid_argument`, without quoting them.
+  static absl::StatusOr<Sealer> FromBase64(std::string_view key);
+
+  // What is sealed for one `purpose` opens for no other, so a value cannot be moved to another owner or use.
+  std::string Seal(std::string_view purpose, std::string_view plain) const;
+  // Nothing if it was changed, or sealed with another key or purpose.
+  std::optional<std::string> Open(std::string_view purpose, std::string_view sealed) const;
+
+ private:
+  std::string key_;
+};
+
+}  // namespace browserd

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <climits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/base/call.h"
+
+namespace browserd {
+
+// Tables of values by key, which is all that SQLite and Redis must each provide. Every operation is atomic, and fails
+// with `store_unavailable` and the cause, promptly, if the store cannot do it. Use only on the loop's thread.
+class Store {
+ public:
+  struct Entry {
+    std::string key;
+    std::string value;
+  };
+
+  struct Terms {
+    // After this long the entry is as if it had been deleted.
+    Duration life = Call::kForever;
+    // The most entries of the table.
+    int capacity = INT_MAX;
+    // If set, an entry that exists is replaced only if this is its value.
+    std::optional<std::string> replaces;
+  };
+
+  struct Outcome {
+    enum Kind : uint8_t { kAdded, kReplaced, kTaken, kFull };
+
+    bool stored() const { return kind == kAdded || kind == kReplaced; }
+
+    Kind kind = kAdded;
+    // With kTaken: the value that stays.
+    std::string holder;
+  };
+
+  struct Range {
+    // Starts past this key; empty for the table's first, or backwards its last.
+    std::string past;
+    int limit = INT_MAX;
+    bool backwards = false;
+  };
+
+  virtual ~Store() = default;
+
+  virtual Task<std::optional<std::string>> Get(Call call, std::string table, std::string key) = 0;
+  virtual Task<Outcome> Put(Call call, std::string table, std::string key, std::string value, Terms terms) = 0;
+  // Adds values under new keys that sort after every key that the table has ever had. Past its capacity, the oldest go.
+  virtual Task<> Append(Call call, std::string table, std::vector<std::string> values, Terms terms) = 0;
+  // Adds to a number that starts at 0, and gives the sum.
+  virtual Task<double> Add(Call call, std::string table, std::string key, double amount, Duration life) = 0;
+  // In the order of their keys.
+  virtual Task<std::vector<Entry>> Scan(Call call, std::string table, Range range) = 0;
+  virtual Task<std::vector<std::string>> Keys(Call call, std::string table) = 0;
+  // With `holding`, only those that have this value. Gives how many went.
+  virtual Task<int> Delete(Call call, std::string table, std::vector<std::string> keys,
+                           std::optional<std::string> holding) = 0;
+  virtual Task<> Drop(Call call, std::string table) = 0;
+
+  // Whether other replicas use it too.
+  virtual bool shared() const = 0;
+  // Lets go of whatever keeps the loop running. Later operations fail.
+  virtual void Stop() = 0;
+};
+
+}  // namespace browserd
