@@ -19,7 +19,12 @@ class Sealer {
   // Nothing if it was changed, or sealed with another key or purpose.
   std::optional<std::string> Open(std::string_view purpose, std::string_view sealed) const;
 
+  // A name for `text`, in hex, that is the same on every replica and tells nothing to someone without the key.
+  std::string Digest(std::string_view text) const;
+
  private:
+  explicit Sealer(std::string key) : key_(std::move(key)) {}
+
   std::string key_;
 };
 

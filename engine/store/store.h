@@ -14,6 +14,9 @@ namespace browserd {
 // with `store_unavailable` and the cause, promptly, if the store cannot do it. Use only on the loop's thread.
 class Store {
  public:
+  // The layout of everything stored. A store of a newer one is refused untouched.
+  static constexpr int kFormat = 1;
+
   struct Entry {
     std::string key;
     std::string value;
@@ -26,6 +29,10 @@ class Store {
     int capacity = INT_MAX;
     // If set, an entry that exists is replaced only if this is its value.
     std::optional<std::string> replaces;
+    // Whether a missing entry counts as taken, by an empty value.
+    bool must_exist = false;
+    // Whether a full table drops the entries nearest their end instead of refusing.
+    bool makes_room = false;
   };
 
   struct Outcome {
@@ -66,5 +73,8 @@ class Store {
   // Lets go of whatever keeps the loop running. Later operations fail.
   virtual void Stop() = 0;
 };
+
+// The refusal of a store whose format is `found`.
+absl::Status NewerFormat(std::string_view found);
 
 }  // namespace browserd

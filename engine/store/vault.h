@@ -13,7 +13,10 @@
 namespace browserd {
 
 // The kinds of thing that are kept for one agent and user. Each has its own limits of count, size and age.
-enum class Drawer : uint8_t { kStates, kPersisted, kCredentials, kReplays, kScreenshots };
+enum class Drawer : uint8_t { kStates, kPersisted, kCredentials, kReplays, kScreenshots, kResults };
+
+// The table of one `kind` for one owner. No other kind and owner has the same, whatever bytes they hold.
+std::string TableName(std::string_view kind, const Owner& owner);
 
 struct VaultOptions {
   // Empty for SQLite in `data_dir`.
@@ -35,19 +38,36 @@ class Vault {
 
   // Fails with `store_unavailable`. The reasons `wrong_key` and `newer_format` are lasting, and nothing was written.
   Task<Store*> Opened(Call call);
-  const Sealer& sealer() const;
-  bool shared() const;
+  const Sealer& sealer() const { return sealer_; }
+  bool shared() const { return store_ && store_->shared(); }
   void Stop();
 
   Task<std::optional<std::string>> Get(Call call, Drawer drawer, Owner owner, std::string name);
-  // Fails with `invalid_argument` past the drawer's limits; replays and screenshots make room instead.
+  // Fails with `invalid_argument` past the drawer's limits; replays, screenshots and results make room instead.
   Task<> Put(Call call, Drawer drawer, Owner owner, std::string name, std::string value);
   // Runs `edit` again if somebody else wrote meanwhile.
   Task<> Update(Call call, Drawer drawer, Owner owner, std::string name, Edit edit);
   Task<std::vector<std::string>> Names(Call call, Drawer drawer, Owner owner);
   // Gives whether there was one.
   Task<bool> Delete(Call call, Drawer drawer, Owner owner, std::string name);
+  // Empties every drawer.
   Task<> EraseAll(Call call, Owner owner);
+
+ private:
+  Vault(Sealer sealer, Duration screenshot_life) : sealer_(std::move(sealer)), screenshot_life_(screenshot_life) {}
+
+  Task<> CheckLabel(Call call);
+  absl::StatusOr<std::optional<std::string>> Unseal(Drawer drawer, const Owner& owner, const std::string& name,
+                                                    const std::optional<std::string>& sealed) const;
+  // Gives false if `terms` kept it from being stored.
+  Task<bool> Write(Call call, Drawer drawer, Owner owner, std::string name, std::string value, Store::Terms terms);
+
+  Sealer sealer_;
+  Duration screenshot_life_;
+  // Null if the data folder is unusable, and then `unusable_` says why.
+  std::unique_ptr<Store> store_;
+  absl::Status unusable_;
+  Instant checked_until_;
 };
 
 }  // namespace browserd
