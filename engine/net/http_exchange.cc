@@ -10,6 +10,8 @@
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http.hpp>
 
+#include "engine/net/wire.h"
+
 namespace browserd {
 namespace {
 
@@ -59,8 +61,8 @@ absl::Status Failure(const HttpExchange& exchange, const boost::system::error_co
   return Error(code::kUnreachable, absl::StrCat("the connection to ", server, " broke: ", error.message()), "broken");
 }
 
-template <typename Stream>
-Task<HttpResponse> Converse(HttpExchange& exchange, ServiceStream& connection, Stream& stream) {
+Task<HttpResponse> Converse(HttpExchange& exchange, ServiceStream& connection) {
+  Wire stream(connection);
   const auto message = Compose(exchange.url, exchange.request);
   if (const auto [error, size] = co_await http::async_write(stream, message, kResult); error) {
     co_return Failure(exchange, error);
@@ -99,7 +101,7 @@ absl::StatusOr<HttpExchange> HttpExchange::Prepare(HttpRequest request) {
 }
 
 Task<HttpResponse> HttpExchange::RunOn(ServiceStream& stream) {
-  return stream.tls ? Converse(*this, stream, *stream.tls) : Converse(*this, stream, stream.socket);
+  return Converse(*this, stream);
 }
 
 }  // namespace browserd
