@@ -104,6 +104,8 @@ Categories CategoriesOf(const Input& input, const Subject& subject) {
       return {CATEGORY_NAVIGATE};
     case Input::Kind::kScript:
       return {CATEGORY_SCRIPT};
+    case Input::Kind::kLogin:
+      return {CATEGORY_NAVIGATE, CATEGORY_FILL, CATEGORY_TYPE, CATEGORY_CLICK, CATEGORY_PRESS, CATEGORY_SUBMIT};
   }
   return categories;
 }

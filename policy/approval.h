@@ -24,6 +24,8 @@ struct Input {
     // Loading again a page that a form was posted to.
     kResubmission,
     kScript,
+    // Opening a login page, filling in its form and sending it.
+    kLogin,
   };
 
   Kind kind = Kind::kHarmless;

@@ -49,6 +49,11 @@ bool DomainList::Contains(std::string_view host) const {
   });
 }
 
+bool DomainList::Overlaps(std::string_view domain) const {
+  const auto is_under = [&](const Pattern& pattern) { return pattern.host.ends_with(absl::StrCat(".", domain)); };
+  return Contains(domain) || std::ranges::any_of(patterns_, is_under);
+}
+
 std::string DomainList::ToString() const {
   return absl::StrJoin(patterns_, ", ", [](std::string* out, const Pattern& pattern) {
     absl::StrAppend(out, pattern.with_subdomains ? "*." : "", pattern.host);

@@ -19,6 +19,8 @@ class DomainList {
 
   // `host` must be canonical.
   bool Contains(std::string_view host) const;
+  // Whether it has `domain` or any host under it.
+  bool Overlaps(std::string_view domain) const;
 
   bool empty() const { return patterns_.empty(); }
   std::string ToString() const;

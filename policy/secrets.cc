@@ -80,9 +80,17 @@ absl::Status Secrets::Add(const std::string& name, const std::string& value) {
   return absl::OkStatus();
 }
 
+absl::Status Secrets::AddPassword(const std::string& value) {
+  RETURN_IF_ERROR(Add("password", value));
+  for (Known& known : known_) known.whole_only = known.whole_only || known.value == value;
+  return absl::OkStatus();
+}
+
 std::string Secrets::Redact(std::string text) const {
   for (const Known& known : known_) RE2::GlobalReplace(&text, *known.pattern, known.placeholder);
-  for (const Known& known : known_) RedactCutOff(text, known.value, known.placeholder);
+  for (const Known& known : known_) {
+    if (!known.whole_only) RedactCutOff(text, known.value, known.placeholder);
+  }
   return text;
 }
 

@@ -47,7 +47,7 @@ absl::Status File(Scope& scope, Hold hold, v1::Category category, const Input& i
   v1::PendingAction& shown = hold.shown;
   shown.set_category(category);
   shown.set_action(InWords(input, subject));
-  const bool opens_url = input.kind == Input::Kind::kNavigation && IsWebUrl(input.text);
+  const bool opens_url = (input.kind == Input::Kind::kNavigation || input.kind == Input::Kind::kLogin) && IsWebUrl(input.text);
   shown.set_url(opens_url ? input.text : FirstChars(scope.page().navigation().url(), 8000));
   if (subject.contains("name")) shown.set_target(StringAt(subject, "name"));
   for (const Json& field : At(subject, "fields")) {
@@ -79,6 +79,7 @@ absl::Status ApprovalIsVoid() {
 }
 
 absl::StatusOr<bool> Clear(Scope& scope, const Input& input, const Frame& frame, const Json& subject) {
+  if (scope.cleared_whole) return true;
   const Categories& held = scope.session().held_categories();
   const v1::Category category = CategoryToHold(input, SubjectOf(subject), held);
   std::string fingerprint = FingerprintOf(frame, subject);

@@ -36,6 +36,7 @@ class Handlers {
 
 // Each is in the file of its subject.
 void AddApprovalCommands(Handlers& handlers);
+void AddAuthCommands(Handlers& handlers);
 void AddCaptureCommands(Handlers& handlers);
 void AddFindCommands(Handlers& handlers);
 void AddFormCommands(Handlers& handlers);
@@ -46,6 +47,7 @@ void AddPointerCommands(Handlers& handlers);
 void AddReadingCommands(Handlers& handlers);
 void AddSessionCommands(Handlers& handlers);
 void AddSettingCommands(Handlers& handlers);
+void AddStateCommands(Handlers& handlers);
 void AddStorageCommands(Handlers& handlers);
 void AddTabCommands(Handlers& handlers);
 void AddWaitingCommands(Handlers& handlers);

@@ -43,6 +43,8 @@ struct Scope {
   Lane& lane;
   Owner owner;
   const v1::CommandRequest* request;
+  // That of the open session, or else the one that a new session would get.
+  std::shared_ptr<const BrowserProfile> browser;
   // What is read goes to a model, so secrets are masked in it.
   bool for_model = false;
   std::optional<double> cost_usd;
@@ -54,6 +56,8 @@ struct Scope {
 
   // While a held command runs again: the fingerprint that was approved.
   std::optional<std::string> approved;
+  // The command has been cleared as a whole, so the inputs that make it up are not held.
+  bool cleared_whole = false;
   std::optional<v1::PendingAction> pending_action;
   // Set if the time ran out on a navigation that the command began.
   bool still_loading = false;

@@ -38,6 +38,33 @@ Task<std::shared_ptr<Page>> Context::NewPage(const Call& call) {
   co_return *find();
 }
 
+Task<std::shared_ptr<Page>> Context::NewHiddenPage(PageSetup setup) {
+  ++hidden_pages_due_;
+  // No caller can cancel this, since the page would then turn up as a tab.
+  const auto created = co_await browser().Send(Call(environment_->loop, 10s), "Target.createTarget",
+                                               {{"url", "about:blank"}, {"background", true}, {"browserContextId", id_}});
+  const std::string id = created.ok() ? StringAt(*created, "targetId") : "";
+  Json attachment;
+  const auto found = std::ranges::find_if(
+      unsorted_, [&](const Json& known) { return StringAt(known, "targetInfo", "targetId") == id; });
+  if (found != unsorted_.end()) {
+    attachment = std::move(*found);
+    unsorted_.erase(found);
+  }
+  if (--hidden_pages_due_ == 0) {
+    for (const Json& other : std::exchange(unsorted_, {})) OnBrowserEvent("Target.attachedToTarget", other);
+  }
+  CO_RETURN_IF_ERROR(created);
+  if (attachment.is_null()) co_return Error(code::kEngineError, "the browser did not hand over a page that it opened");
+
+  const auto connection = environment_->connection;
+  auto page = std::make_shared<Page>(
+      std::make_shared<PageEnvironment>(environment_->loop, connection, Purpose::kRead, std::move(setup)), attachment);
+  co_return std::shared_ptr<Page>(page.get(), [page, connection](Page*) {
+    connection->browser()->Start("Target.closeTarget", {{"targetId", page->id()}});
+  });
+}
+
 Task<> Context::Configure(const Call& call, const PageSetup& setup) {
   for (const auto& [method, params] : setup) {
     if (environment_->setup.contains(method) && environment_->setup[method] == params) continue;
@@ -52,6 +79,7 @@ Task<> Context::Configure(const Call& call, const PageSetup& setup) {
 
 void Context::OnBrowserEvent(std::string_view method, const Json& params) {
   if (method == "Target.attachedToTarget" && StringAt(params, "targetInfo", "browserContextId") == id_) {
+    if (hidden_pages_due_ > 0) return unsorted_.push_back(params);
     // Even a page that is one too many must be let run, or its opener stays paused with it.
     const auto page = std::make_shared<Page>(environment_, params);
     lately_opened_.push_back(page->id());
@@ -63,6 +91,7 @@ void Context::OnBrowserEvent(std::string_view method, const Json& params) {
     pages_.push_back(page);
     pages_changed_.Emit();
   } else if (method == "Target.detachedFromTarget") {
+    std::erase_if(unsorted_, [&](const Json& known) { return At(known, "sessionId") == At(params, "sessionId"); });
     const auto is_gone = [&](const auto& page) { return page->channel().id() == StringAt(params, "sessionId"); };
     if (std::erase_if(pages_, is_gone) > 0) pages_changed_.Emit();
   }

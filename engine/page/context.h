@@ -35,6 +35,10 @@ class Context {
 
   Task<std::shared_ptr<Page>> NewPage(const Call& call);
 
+  // A page for our own use, with `setup` alone. It is not among pages(), has no part in events(), and closes when it is
+  // let go.
+  Task<std::shared_ptr<Page>> NewHiddenPage(PageSetup setup);
+
   // Gives present and future pages those of the commands that they do not have yet.
   Task<> Configure(const Call& call, const PageSetup& setup);
   const PageSetup& setup() const { return environment_->setup; }
@@ -51,6 +55,9 @@ class Context {
   std::string id_;
   std::vector<std::shared_ptr<Page>> pages_;
   std::deque<std::string> lately_opened_;
+  // While a hidden page is being made, new pages wait here until it is known which one that is.
+  int hidden_pages_due_ = 0;
+  std::vector<Json> unsorted_;
   Signal<> pages_changed_;
   Subscription to_browser_;
 };

@@ -41,7 +41,7 @@ PageSetup Interceptor::Setup() const {
   const bool adds_headers =
       !headers.empty() || std::ranges::any_of(origins, [](const auto& entry) { return !entry.second.empty(); });
   if (!mocks.empty() || adds_headers || credentials) patterns.push_back({{"urlPattern", "*"}});
-  if (!fence.empty()) patterns.push_back({{"resourceType", "Document"}});
+  if (!fence.empty() || delay) patterns.push_back({{"resourceType", "Document"}});
   if (!downloading_tab.empty()) patterns.push_back({{"resourceType", "Document"}, {"requestStage", "Response"}});
   return {{"Fetch.enable", {{"patterns", patterns}, {"handleAuthRequests", credentials.has_value()}}}};
 }
@@ -79,6 +79,7 @@ void Interceptor::OnRequest(const PageEvent& event) {
     }
   }
   std::string type = absl::AsciiStrToLower(StringAt(event.params, "resourceType"));
+  if (type == "document" && delay && delay(event, [this](const PageEvent& later) { OnRequest(later); })) return;
   const auto mock = std::ranges::find_if(mocks.rbegin(), mocks.rend(), [&](const Mock& known) {
     // At this stage Chromium calls a fetch an XHR too.
     const bool is_type = known.resource_types.empty() || known.resource_types.contains(type) ||

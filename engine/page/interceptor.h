@@ -55,6 +55,9 @@ struct Interceptor {
   std::string downloading_tab;
   // The HTTP status that kept it from being one.
   int refused_download_status = 0;
+  // While set, it is offered every document's request. If it gives true, it hands the event to `resume` later.
+  using Resume = std::function<void(const PageEvent&)>;
+  std::function<bool(const PageEvent&, Resume resume)> delay;
 
  private:
   void OnRequest(const PageEvent& event);

@@ -4,6 +4,7 @@
 
 #include "engine/base/log.h"
 #include "engine/base/random.h"
+#include "engine/session/logins.h"
 #include "policy/redaction.h"
 #include "policy/text.h"
 
@@ -35,7 +36,8 @@ Session::Session(Loop& loop, SessionSpec spec)
       opened_at_(loop.Now()),
       last_used_(opened_at_),
       egress_(profile().egress),
-      workspace_(spec_.purpose) {
+      workspace_(spec_.purpose),
+      logins_(std::make_shared<Logins>(workspace_)) {
   AlsoHold(profile().settings.confirm_actions());
   subscriptions_.push_back(workspace_.events().Subscribe([this](const PageEvent& event) { OnPageEvent(event); }));
 }

@@ -13,6 +13,8 @@
 
 namespace browserd {
 
+class Logins;
+
 // What a session is opened with.
 struct SessionSpec {
   Owner owner;
@@ -70,6 +72,7 @@ class Session : public std::enable_shared_from_this<Session> {
   Secrets& secrets() { return secrets_; }
   Workspace& workspace() { return workspace_; }
   Holds& holds() { return holds_; }
+  Logins& logins() const { return *logins_; }
 
   // The kinds of action that need approval. They can only be added to.
   const Categories& held_categories() const { return held_categories_; }
@@ -105,6 +108,7 @@ class Session : public std::enable_shared_from_this<Session> {
   Secrets secrets_;
   Holds holds_;
   Workspace workspace_;
+  std::shared_ptr<Logins> logins_;
   std::vector<Subscription> subscriptions_;
 };
 
