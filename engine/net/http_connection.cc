@@ -4,11 +4,13 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
+
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http.hpp>
+
 #include "engine/base/log.h"
 #include "engine/net/wire.h"
 
@@ -204,7 +206,8 @@ std::optional<HttpResponse> Refusal(const boost::system::error_code& error) {
 }
 
 // On success, the body stays counted in `body_bytes`.
-asio::awaitable<boost::system::error_code> ReadBody(Connection& connection, boost::beast::flat_buffer& buffer, Parser& parser) {
+asio::awaitable<boost::system::error_code> ReadBody(Connection& connection, boost::beast::flat_buffer& buffer,
+                                                    Parser& parser) {
   if (absl::EqualsIgnoreCase(parser.get()[http::field::expect], "100-continue")) {
     std::ignore = co_await connection.Write("HTTP/1.1 100 Continue\r\n\r\n");
   }

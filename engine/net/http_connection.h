@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+
 #include "engine/net/http_server.h"
 #include "engine/net/service_dialer.h"
 

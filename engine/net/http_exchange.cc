@@ -100,8 +100,6 @@ absl::StatusOr<HttpExchange> HttpExchange::Prepare(HttpRequest request) {
   return HttpExchange{.url = std::move(url), .request = std::move(request)};
 }
 
-Task<HttpResponse> HttpExchange::RunOn(ServiceStream& stream) {
-  return Converse(*this, stream);
-}
+Task<HttpResponse> HttpExchange::RunOn(ServiceStream& stream) { return Converse(*this, stream); }
 
 }  // namespace browserd

@@ -1,8 +1,10 @@
 #include "engine/net/http_server.h"
 
 #include <absl/strings/str_cat.h>
+
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/use_awaitable.hpp>
+
 #include "engine/net/http_connection.h"
 
 namespace browserd {

@@ -1,7 +1,10 @@
-#include <absl/strings/str_cat.h>
-#include <boost/asio/write.hpp>
-#include "engine/net/http_client.h"
 #include "engine/net/http_server.h"
+
+#include <absl/strings/str_cat.h>
+
+#include <boost/asio/write.hpp>
+
+#include "engine/net/http_client.h"
 #include "engine/net/service_dialer.h"
 #include "tests/support/files.h"
 #include "tests/support/loop_test.h"
@@ -20,7 +23,7 @@ class HttpServerTest : public testing::LoopTest {
  protected:
   Task<> Handle(HttpCall& http) {
     const std::string& path = http.request().url;
-    if (path == "/fail") co_return Invalid("a secret");
+    if (path == "/fail") co_return Invalid("an inner detail");
     if (path == "/stream") {
       CO_RETURN_IF_ERROR(co_await http.BeginStream({.status = 200}));
       for (const char* piece : {"one ", "", "two"}) CO_RETURN_IF_ERROR(co_await http.Write(piece));
@@ -34,15 +37,17 @@ class HttpServerTest : public testing::LoopTest {
     if (path == "/echo") {
       CO_ASSIGN_OR_RETURN(const auto socket, co_await http.Upgrade(1 << 20));
       socket->Send(http.Header("x-key"));
-      for (auto message = co_await socket->Receive(); message != "bye"; message = co_await socket->Receive()) {
+      for (auto message = co_await socket->Receive(); message.value_or("") != "bye";
+           message = co_await socket->Receive()) {
         CO_RETURN_IF_ERROR(ended = message.status());
         socket->Send(*message, true);
       }
       socket->Send("last");
       co_return absl::OkStatus();
     }
-    co_return co_await http.Respond(
-        {.status = 201, .headers = {{"x-seen", http.Header("x-key") + "\r\nx-forged: 1"}}, .body = path + http.request().body});
+    co_return co_await http.Respond({.status = 201,
+                                     .headers = {{"x-seen", http.Header("x-key") + "\r\nx-forged: 1"}},
+                                     .body = path + http.request().body});
   }
 
   std::string Address(std::string_view path, std::string_view scheme = "http") const {
@@ -90,7 +95,8 @@ class HttpServerTest : public testing::LoopTest {
 
 TEST_F(HttpServerTest, AnswersWholeAndInPieces) {
   const std::string body(3 << 20, 'x');
-  const auto whole = Finish(client.Send(call, {.method = "POST", .url = Address("/a?b"), .headers = {{"X-Key", "k"}}, .body = body}));
+  const auto whole =
+      Finish(client.Send(call, {.method = "POST", .url = Address("/a?b"), .headers = {{"X-Key", "k"}}, .body = body}));
   ASSERT_TRUE(whole.ok()) << whole.status();
   EXPECT_EQ(whole->status, 201);
   EXPECT_TRUE(whole->body == "/a?b" + body);
@@ -99,7 +105,7 @@ TEST_F(HttpServerTest, AnswersWholeAndInPieces) {
   EXPECT_EQ(Finish(client.Send(call, {.url = Address("/stream")}))->body, "one two");
   const auto failed = Finish(client.Send(call, {.url = Address("/fail")}));
   EXPECT_EQ(failed->status, 500);
-  EXPECT_THAT(failed->body, Not(HasSubstr("secret")));
+  EXPECT_THAT(failed->body, Not(HasSubstr("inner")));
 }
 
 TEST_F(HttpServerTest, AnswersPipelinedRequestsInOrder) {
@@ -135,7 +141,8 @@ TEST_F(HttpServerTest, CancelsACallWhoseClientHangsUp) {
 
 TEST_F(HttpServerTest, LeavesNothingRunningOnceStopped) {
   SendRaw("GET /wait HTTP/1.1\r\n\r\n");
-  const auto socket = Connect(Address("/echo", "ws"));
+  const auto socket = Connect(Address("/echo", "ws")).value();
+  ASSERT_TRUE(Finish(socket->Receive()).ok());
   RunUntil([&] { return waiting; });
   server->Stop();
   loop.io().run_for(10s);
@@ -152,7 +159,7 @@ TEST_F(HttpServerTest, CarriesMessagesBothWaysToTheLast) {
   const std::string large(1 << 20, 'x');
   for (const std::string& message : {large, std::string(), std::string("bye")}) socket->Send(message);
   for (const std::string& message : {std::string("k"), large, std::string(), std::string("last")}) {
-    EXPECT_TRUE(Finish(socket->Receive()) == message) << message.size();
+    EXPECT_TRUE(Finish(socket->Receive()).value() == message) << message.size();
   }
   EXPECT_THAT(Finish(socket->Receive()).status(), HasCode("unreachable"));
 }

@@ -2,10 +2,12 @@
 
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
+
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/beast/websocket.hpp>
 #include <deque>
+
 #include "engine/net/http_exchange.h"
 #include "engine/net/wire.h"
 
@@ -132,7 +134,8 @@ class BeastSocket final : public WebSocket {
 
  private:
   static Task<std::string> Take(std::shared_ptr<Link> link) {
-    const absl::Status ended = co_await link->life.Until(link->inbox_changed, [&] { return link->received.has_value(); });
+    const absl::Status ended =
+        co_await link->life.Until(link->inbox_changed, [&] { return link->received.has_value(); });
     // A last message counts although the other side has gone since.
     std::optional<std::string> message = std::exchange(link->received, std::nullopt);
     if (!message) co_return ended;
@@ -156,18 +159,21 @@ void StartTalking(const std::shared_ptr<Link>& link) {
 Task<> DialAndAsk(Link& link, ServiceDialer& dialer, const HttpExchange& exchange) {
   const Url& url = exchange.url;
   CO_RETURN_IF_ERROR(co_await dialer.Dial(*link.connection, url.server, url.scheme == "https"));
-  link.socket.set_option(websocket::stream_base::decorator([headers = exchange.request.headers](websocket::request_type& ask) {
-    ask.set(http::field::user_agent, "browserd");
-    for (const auto& [name, value] : headers) ask.set(name, value);
-  }));
+  link.socket.set_option(
+      websocket::stream_base::decorator([headers = exchange.request.headers](websocket::request_type& ask) {
+        ask.set(http::field::user_agent, "browserd");
+        for (const auto& [name, value] : headers) ask.set(name, value);
+      }));
   const std::string host = url.Origin().substr(url.scheme.size() + std::string_view("://").size());
   websocket::response_type answer;
   const auto [error] = co_await link.socket.async_handshake(answer, host, url.target, kResult);
   if (!error) co_return absl::OkStatus();
   const std::string failed = absl::StrCat("no WebSocket to ", url.server.ToString(), ": ");
-  if (error != websocket::error::upgrade_declined) co_return Error(code::kUnreachable, failed + error.message(), "broken");
+  if (error != websocket::error::upgrade_declined)
+    co_return Error(code::kUnreachable, failed + error.message(), "broken");
   const std::string status = absl::StrCat(answer.result_int());
-  co_return WithDetail(Error(code::kUnreachable, absl::StrCat(failed, "it answered HTTP ", status), "refused"), "status", status);
+  co_return WithDetail(Error(code::kUnreachable, absl::StrCat(failed, "it answered HTTP ", status), "refused"),
+                       "status", status);
 }
 
 // Runs apart from the caller, who can then leave at once even during a name lookup.

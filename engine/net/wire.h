@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <vector>
+
 #include "engine/net/service_dialer.h"
 
 namespace browserd {
