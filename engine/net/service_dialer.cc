@@ -1,12 +1,12 @@
 #include "engine/net/service_dialer.h"
 
 #include <absl/strings/str_cat.h>
-#include <openssl/x509v3.h>
 
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/cancel_after.hpp>
 #include <boost/asio/use_awaitable.hpp>
-#include <cstdlib>
+
+#include "engine/net/tls_client.h"
 
 namespace browserd {
 namespace {
@@ -16,42 +16,6 @@ using asio::ip::tcp;
 constexpr auto kAttemptLimit = 4s;
 constexpr auto kLastAttemptLimit = 20s;
 constexpr auto kResult = asio::as_tuple(asio::use_awaitable);
-constexpr std::array kSystemBundles = {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                                       "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
-
-// OpenSSL's own default paths lie under the folder that it was built in.
-void TrustSystemAuthorities(SSL_CTX* context) {
-  // NOLINTBEGIN(concurrency-mt-unsafe): nothing changes the environment.
-  const char* file = std::getenv("SSL_CERT_FILE");
-  const char* folders = std::getenv("SSL_CERT_DIR");
-  // NOLINTEND(concurrency-mt-unsafe)
-  const bool has_file = file != nullptr && *file != 0;
-  const bool has_folders = folders != nullptr && *folders != 0;
-  if (has_file) SSL_CTX_load_verify_file(context, file);
-  if (has_folders) SSL_CTX_load_verify_dir(context, folders);
-  if (has_file || has_folders) return;
-  for (const char* bundle : kSystemBundles) {
-    if (SSL_CTX_load_verify_file(context, bundle) == 1) return;
-  }
-  SSL_CTX_load_verify_dir(context, "/etc/ssl/certs");
-}
-
-std::unique_ptr<asio::ssl::context> MakeTlsContext() {
-  auto context = std::make_unique<asio::ssl::context>(asio::ssl::context::tls_client);
-  SSL_CTX_set_min_proto_version(context->native_handle(), TLS1_2_VERSION);
-  context->set_verify_mode(asio::ssl::verify_peer);
-  TrustSystemAuthorities(context->native_handle());
-  return context;
-}
-
-bool ExpectHost(SSL* ssl, const std::string& host) {
-  X509_VERIFY_PARAM* checks = SSL_get0_param(ssl);
-  // SNI carries only names.
-  if (Address::Parse(host)) return X509_VERIFY_PARAM_set1_ip_asc(checks, host.c_str()) == 1;
-  X509_VERIFY_PARAM_set_hostflags(checks, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
-  return X509_VERIFY_PARAM_set1_host(checks, host.data(), host.size()) == 1 &&
-         SSL_set_tlsext_host_name(ssl, host.c_str()) == 1;
-}
 
 Task<> Connect(ServiceStream& stream, const std::vector<Address>& addresses, const HostPort& server) {
   boost::system::error_code first_error;

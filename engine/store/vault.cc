@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "engine/store/data_folder.h"
+#include "engine/store/redis_store.h"
 #include "engine/store/sqlite_store.h"
 
 namespace browserd {
@@ -32,7 +33,7 @@ constexpr std::array<Limits, 6> kLimits = {{
     {"credentials", "credentials", 200, 64},
     {"replays", "replays", 200, 256, days(30), true},
     {"screenshots", "screenshots", 500, 8192, days(1), true},
-    {"results", "results of runs", 100, 16384, 1min * 60, true},
+    {"results", "results of runs", 1000, 8192, 60min, true},
 }};
 
 constexpr size_t kLongestName = 512;
@@ -57,7 +58,7 @@ std::string TableName(std::string_view kind, const Owner& owner) {
                       owner.user, ",");
 }
 
-absl::StatusOr<std::unique_ptr<Vault>> Vault::Make(Loop& /*loop*/, const VaultOptions& options) {
+absl::StatusOr<std::unique_ptr<Vault>> Vault::Make(Loop& loop, const VaultOptions& options) {
   const auto make = [&](Sealer key) { return std::unique_ptr<Vault>(new Vault(std::move(key), options.screenshot_life)); };
   std::optional<Sealer> given;
   if (const std::string text = Environment("BROWSERD_SECRET_KEY"); !text.empty()) {
@@ -69,7 +70,12 @@ absl::StatusOr<std::unique_ptr<Vault>> Vault::Make(Loop& /*loop*/, const VaultOp
     if (!given) {
       return Invalid("a shared store needs BROWSERD_SECRET_KEY, the same on every replica; `openssl rand -base64 32` makes one");
     }
-    return Invalid("store: only SQLite is supported");
+    ASSIGN_OR_RETURN(RedisServer server, ParseRedisUrl(options.store_url));
+    if (std::string password = Environment("BROWSERD_STORE_PASSWORD"); !password.empty()) server.password = std::move(password);
+    server.ca_file = Environment("BROWSERD_STORE_CA_FILE");
+    auto vault = make(*given);
+    ASSIGN_OR_RETURN(vault->store_, MakeRedisStore(loop, std::move(server)));
+    return vault;
   }
 
   const absl::StatusOr<std::filesystem::path> folder = DataFolder(options.data_dir);
