@@ -34,7 +34,4 @@ void SetSelectors(v1::ModelAction& action, const std::vector<std::string>& selec
 std::string NameOf(const v1::ModelAction& action);
 const google::protobuf::Message& ArgumentsOf(const v1::ModelAction& action);
 
-// An object schema in the form that the APIs' strict modes take. The model writes the properties in this order.
-Json ObjectSchema(const std::vector<std::pair<std::string, Json>>& properties);
-
 }  // namespace browserd

@@ -3,7 +3,9 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
+#include "engine/agent/argument_schema.h"
 #include "engine/agent/model_actions.h"
+#include "engine/agent/page_data.h"
 #include "engine/agent/run_spec.h"
 #include "engine/agent/turn_text.h"
 #include "engine/commands/looking.h"

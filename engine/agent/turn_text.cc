@@ -5,7 +5,7 @@
 #include <absl/time/clock.h>
 
 #include "engine/agent/model_actions.h"
-#include "engine/base/random.h"
+#include "engine/agent/page_data.h"
 #include "policy/line_diff.h"
 #include "policy/text.h"
 
@@ -38,11 +38,6 @@ void AddWords(const Json& value, const View& view, std::string& words) {
 }
 
 }  // namespace
-
-std::string AsData(std::string_view text) {
-  const std::string mark = "page-" + RandomToken(4);
-  return absl::StrCat("<", mark, ">\n", text, "\n</", mark, ">");
-}
 
 std::string TaskText(const RunSpec& spec, const RunBounds& bounds, const Variables& variables) {
   std::string text =

@@ -17,7 +17,4 @@ std::string TurnText(const RunMemory& memory, const View& view, const View& befo
 // Such as `fill textbox "Town" "Oslo"`.
 std::string ActionInWords(const v1::ModelAction& action, const View& view);
 
-// Page text between marks that the page cannot guess, and so cannot close.
-std::string AsData(std::string_view text);
-
 }  // namespace browserd
