@@ -52,7 +52,8 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Start(const v1::Config& config) 
 Engine::Engine(const v1::Config& config, Agents agents)
     : life_(loop_),
       pool_(loop_, proxy_, PoolOptionsOf(config)),
-      sessions_(pool_,
+      sources_(pool_, proxy_),
+      sessions_(sources_,
                 {config.pool().max_sessions(), config.pool().max_queue(), config.pool().queue_timeout_ms() * 1ms}),
       http_(loop_),
       assistant_(models_),

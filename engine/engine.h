@@ -40,6 +40,7 @@ class Engine {
   Call life_;
   Proxy proxy_;
   Pool pool_;
+  Sources sources_;
   SessionManager sessions_;
   HttpClient http_;
   Models models_;

@@ -49,7 +49,7 @@ class Run {
     }
     if (replayable() && response.stop_reason() == STOP_REASON_DONE) replays_.Remember(spec_, loop_->TakeRecording());
     if (replayable() && response.status() == v1::RUN_STATUS_FAILED) replays_.Forget(spec_);
-    response.set_engine(session_ ? v1::ENGINE_CLOUD : v1::ENGINE_NONE);
+    response.set_engine(session_ ? session_->spec().engine : v1::ENGINE_NONE);
     if (session_) co_await Leave(response);
     co_return response;
   }

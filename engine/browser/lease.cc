@@ -3,6 +3,8 @@
 #include <absl/strings/str_cat.h>
 
 #include "policy/browser_profile.h"
+#include "engine/base/log.h"
+#include "policy/proto_json.h"
 
 namespace browserd {
 namespace {
@@ -50,15 +52,42 @@ Task<std::unique_ptr<Lease>> Lease::Prepare(const Call& call, std::shared_ptr<Ch
                                                SetupFor(DefaultSettings(), purpose, chromium->user_agent())));
   // The events are one switch for the whole process, and other sessions need them.
   context->browser().Start("Browser.setDownloadBehavior",
-                           {{"behavior", "deny"}, {"browserContextId", context->id()}, {"eventsEnabled", true}});
+                           context->Scoped({{"behavior", "deny"}, {"eventsEnabled", true}}));
   CO_ASSIGN_OR_RETURN(const std::shared_ptr<Page> page, co_await context->NewPage(call));
   std::shared_ptr<Route> route = proxy.NewRoute();
   CO_RETURN_IF_ERROR(co_await TeachPassword(call, *page, route->password()));
   co_return std::make_unique<Lease>(std::move(chromium), std::move(route), std::move(context));
 }
 
+Task<std::unique_ptr<Lease>> Lease::PrepareRemote(const Call& call, std::shared_ptr<RemoteBrowser> browser, Proxy& proxy,
+                                                  Purpose purpose, bool own_context, bool needs_guard) {
+  const PageSetup setup = RemoteWindow::Setup(purpose, browser->user_agent());
+  std::unique_ptr<Context> context;
+  if (own_context) {
+    CO_ASSIGN_OR_RETURN(context, co_await Context::Create(call, browser->connection(), Json::object(), purpose, setup));
+  } else {
+    context = std::make_unique<Context>(std::make_shared<PageEnvironment>(call.loop(), browser->connection(), purpose, setup), "");
+  }
+  const std::shared_ptr<Route>& route = browser->remote().route;
+  auto lease = std::make_unique<Lease>(nullptr, route ? route : std::make_shared<Route>(""), std::move(context));
+  lease->remote_ = std::make_shared<RemoteWindow>(call.loop(), std::move(browser), *lease->context_, proxy, lease->route_);
+  CO_ASSIGN_OR_RETURN(const std::shared_ptr<Page> page, co_await lease->context_->NewPage(call));
+
+  // The page has had this already, but nobody heard the answer.
+  const absl::Status guarded = (co_await page->channel().Send(call, "Fetch.enable", setup.at("Fetch.enable"))).status();
+  if (Is(guarded, code::kUnsupported) && !needs_guard) {
+    Log(spdlog::level::warn, "browser.unguarded", {{"engine", Spelling(lease->engine())}, {"error", guarded.message()}});
+  } else if (!guarded.ok()) {
+    co_return Is(guarded, code::kUnsupported) ? WithContext(guarded, "allowedDomains cannot be enforced") : guarded;
+  }
+  co_return lease;
+}
+
 Lease::~Lease() {
   route_->Close();
+  // The connection must last until the context has said goodbye on it.
+  const std::shared_ptr<RemoteBrowser> browser = remote_ ? remote_->browser() : nullptr;
+  remote_.reset();
   context_.reset();
   if (on_release_) on_release_();
 }

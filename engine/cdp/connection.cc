@@ -4,6 +4,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "policy/text.h"
+#include <absl/cleanup/cleanup.h>
 
 namespace browserd::cdp {
 namespace {
@@ -39,6 +40,19 @@ std::string BytesAt(const Json& answer, std::string_view key) {
   std::string bytes;
   absl::Base64Unescape(StringAt(answer, key), &bytes);
   return bytes;
+}
+
+Task<std::string> ReadStream(const Call& call, Channel& channel, const std::string& handle,
+                             absl::FunctionRef<absl::Status(int64_t)> fits) {
+  constexpr int kPartBytes = 1 << 20;
+  const absl::Cleanup close = [&] { channel.Start("IO.close", {{"handle", handle}}); };
+  std::string bytes;
+  for (Json part; !FlagAt(part, "eof");) {
+    CO_ASSIGN_OR_RETURN(part, co_await channel.Send(call, "IO.read", {{"handle", handle}, {"size", kPartBytes}}));
+    bytes += BytesAt(part, "data");
+    CO_RETURN_IF_ERROR(fits(std::ssize(bytes)));
+  }
+  co_return bytes;
 }
 
 Reply Channel::Start(std::string_view method, Json params) {

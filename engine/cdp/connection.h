@@ -18,6 +18,8 @@ inline constexpr std::string_view kCrashed = "crashed";
 inline constexpr std::string_view kTargetClosed = "target_closed";
 inline constexpr std::string_view kRefused = "protocol";
 
+class Channel;
+
 // The answer to a command that has been sent.
 class Reply {
  public:
@@ -44,6 +46,10 @@ Task<> AllOf(const Call& call, const std::vector<Reply>& replies);
 
 // The bytes under `key` in an answer that says whether they are base64.
 std::string BytesAt(const Json& answer, std::string_view key);
+
+// Reads one of the protocol's streams to its end, and closes it. Fails as soon as `fits` refuses the size so far.
+Task<std::string> ReadStream(const Call& call, Channel& channel, const std::string& handle,
+                             absl::FunctionRef<absl::Status(int64_t)> fits);
 
 // One CDP session: the browser's own, or that of a page or frame. When its target crashes or goes away, every pending
 // and later command fails.
@@ -88,12 +94,14 @@ class Connection {
   // The channel of a session that Chromium has just announced. Take it within that event, or early events are lost.
   std::shared_ptr<Channel> Attach(const std::string& session_id);
 
+  // Null unless somebody has taken that session's channel and still holds it.
+  std::shared_ptr<Channel> Find(const std::string& session_id) const;
+
   void Close() { transport_->Close(); }
 
  private:
   static Job Listen(Loop& loop, std::shared_ptr<Connection> self);
   void Route(Json message);
-  std::shared_ptr<Channel> Find(const std::string& session_id) const;
 
   std::shared_ptr<Transport> transport_;
   std::shared_ptr<Channel> browser_;

@@ -110,15 +110,11 @@ Task<v1::PdfResult> Pdf(Scope& scope, const v1::Pdf& args) {
                              {"printBackground", !args.has_print_background() || args.print_background()},
                              {"preferCSSPageSize", args.prefer_css_page_size()},
                              {"transferMode", "ReturnAsStream"}}));
-  const Json handle = {{"handle", At(printed, "stream")}};
-  const absl::Cleanup close = [&] { channel.Start("IO.close", handle); };
+  const auto fits = [](int64_t size) {
+    return size <= kMaxFileBytes ? absl::OkStatus() : Error(code::kEngineError, "the PDF is over 100 MB", "too_large");
+  };
   v1::PdfResult result;
-  for (Json part; !FlagAt(part, "eof");) {
-    CO_ASSIGN_OR_RETURN(part, co_await channel.Send(scope.call, "IO.read", handle));
-    result.mutable_data()->append(cdp::BytesAt(part, "data"));
-    if (std::ssize(result.data()) > kMaxFileBytes)
-      co_return Error(code::kEngineError, "the PDF is over 100 MB", "too_large");
-  }
+  CO_ASSIGN_OR_RETURN(*result.mutable_data(), co_await cdp::ReadStream(scope.call, channel, StringAt(printed, "stream"), fits));
   co_return result;
 }
 

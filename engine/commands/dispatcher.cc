@@ -58,7 +58,7 @@ Task<v1::ReadResponse> Dispatcher::Read(Call call, Caller caller, v1::ReadReques
   CO_ASSIGN_OR_RETURN(SessionSpec spec, Resolve(caller, request.user(), request.browser()));
   spec.key = request.session_key();
   spec.purpose = Purpose::kRead;
-  const absl::StatusOr<Url> url = CheckUrlFor(spec, spec.profile->egress, request.url());
+  const absl::StatusOr<Url> url = CheckUrlFor(spec, sessions_.sources().RulesFor(spec.owner, *spec.profile), request.url());
   CO_RETURN_IF_ERROR(url);
   call = call.Within(ReadBudget(request));
   absl::StatusOr<v1::ReadResponse> response = co_await ReadOnce(call, spec, *url, request);
@@ -85,7 +85,7 @@ Task<v1::ReadResponse> Dispatcher::ReadOnce(const Call& call, const SessionSpec&
 absl::Status Dispatcher::CheckUrl(const Caller& caller, const std::string& user, const std::string& browser,
                                   const DomainList& domains, std::string_view url) const {
   ASSIGN_OR_RETURN(const SessionSpec spec, Resolve(caller, user, browser));
-  return CheckUrlFor(spec, spec.profile->egress.NarrowedTo(domains), url).status();
+  return CheckUrlFor(spec, sessions_.sources().RulesFor(spec.owner, *spec.profile).NarrowedTo(domains), url).status();
 }
 
 std::shared_ptr<Lane> Dispatcher::LaneFor(const Caller& caller, const std::string& user, const std::string& key,
@@ -112,7 +112,7 @@ asio::awaitable<v1::CommandResponse> Dispatcher::Run(const Lane::Turn& turn, con
   if (follow_up != nullptr && outcome.ok()) *follow_up = std::move(scope.follow_up);
 
   const std::shared_ptr<Session> session = scope.open_session ? scope.open_session : before;
-  response.set_engine(session || response.has_health() ? v1::ENGINE_CLOUD : v1::ENGINE_NONE);
+  response.set_engine(session ? session->spec().engine : response.has_health() ? v1::ENGINE_CLOUD : v1::ENGINE_NONE);
   if (scope.cost_usd) response.set_cost_usd(*scope.cost_usd);
   if (!session) co_return response;
   if (response.has_error()) response.set_error(session->secrets().Redact(response.error()));
@@ -173,7 +173,7 @@ Task<> Dispatcher::EnterSession(Scope& scope, SessionSpec spec, bool may_open) {
     if (!lane.lost().ok() && (!may_open || (lane.ReportLoss() && !request.has_session_open()))) co_return lane.lost();
     if (!may_open) co_return no_page;
     const std::string& url = request.has_navigate() ? request.navigate().url() : request.session_open().url();
-    if (!url.empty()) CO_RETURN_IF_ERROR(CheckUrlFor(spec, spec.profile->egress, url));
+    if (!url.empty()) CO_RETURN_IF_ERROR(CheckUrlFor(spec, sessions_.sources().RulesFor(spec.owner, *spec.profile), url));
     CO_ASSIGN_OR_RETURN(std::shared_ptr<Session> opened, co_await sessions_.Open(scope.call, std::move(spec)));
     lane.Hold(std::move(opened));
     scope.opened_session = true;

@@ -144,7 +144,7 @@ absl::StatusOr<v1::ReadResponse> Describe(Content content, Session& session, con
   response.set_content(std::move(content.text));
   response.set_format(request.format());
   response.set_truncated(content.truncated);
-  response.set_engine(v1::ENGINE_CLOUD);
+  response.set_engine(session.spec().engine);
   if (load.status != 0) response.set_status(load.status);
   if (has_selector) response.set_matches(content.matches);
   ReportWall(session, wall, response.final_url(), response);

@@ -12,7 +12,7 @@ namespace {
 Task<Json> CookiesOf(Scope& scope, const v1::Cookies& args) {
   const Context& jar = scope.tab->window->context();
   const std::vector<std::string> urls(args.urls().begin(), args.urls().end());
-  CO_ASSIGN_OR_RETURN(Json found, co_await (urls.empty() ? jar.browser().Send(scope.call, "Storage.getCookies", {{"browserContextId", jar.id()}})
+  CO_ASSIGN_OR_RETURN(Json found, co_await (urls.empty() ? jar.browser().Send(scope.call, "Storage.getCookies", jar.Scoped())
                                                          : scope.page().channel().Send(scope.call, "Network.getCookies", {{"urls", urls}})));
   Json cookies = Json::array();
   for (Json& cookie : found["cookies"]) {
@@ -57,7 +57,7 @@ Task<> SetCookies(Scope& scope, const v1::Cookies& args) {
   }
   const Context& jar = scope.tab->window->context();
   const auto set = co_await jar.browser().Send(scope.call, "Storage.setCookies",
-                                               {{"browserContextId", jar.id()}, {"cookies", list}});
+                                               jar.Scoped({{"cookies", list}}));
   if (ReasonOf(set.status()) == cdp::kRefused) co_return Invalid("a cookie's name, value or domain is not allowed");
   CO_RETURN_IF_ERROR(set);
   // Chromium drops some without a word, such as SameSite=None without secure.

@@ -68,15 +68,17 @@ Task<> Tunnel(tcp::socket& socket, const Url& proxy, const HostPort& target, Res
 
 }  // namespace
 
+absl::Status CheckDestination(const HostPort& server, Address address, const EgressRules& rules, const OwnPorts& own_ports) {
+  if (!own_ports.Include(address, server.port)) return rules.CheckAddress(server.host, address);
+  return Error(code::kBlockedPrivateHost, absl::StrCat(server.ToString(), " is one of browserd's own ports"));
+}
+
 Task<> DialChecked(tcp::socket& socket, const HostPort& server, const EgressRules& rules, const OwnPorts& own_ports,
                    Resolver& resolver) {
   CO_ASSIGN_OR_RETURN(std::vector<Address> addresses, co_await resolver.Resolve(server.host));
   absl::Status refusal;
   std::erase_if(addresses, [&](Address address) {
-    const absl::Status verdict =
-        own_ports.Include(address, server.port)
-            ? Error(code::kBlockedPrivateHost, absl::StrCat(server.ToString(), " is one of browserd's own ports"))
-            : rules.CheckAddress(server.host, address);
+    const absl::Status verdict = CheckDestination(server, address, rules, own_ports);
     refusal.Update(verdict);
     return !verdict.ok();
   });

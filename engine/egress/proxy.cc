@@ -10,6 +10,7 @@
 
 #include "engine/base/random.h"
 #include "engine/egress/proxy_connection.h"
+#include "engine/egress/dialer.h"
 
 namespace browserd {
 namespace {
@@ -54,6 +55,12 @@ std::shared_ptr<Route> Proxy::NewRoute() {
 void Proxy::ProtectPort(uint16_t port) {
   const std::scoped_lock lock(mutex_);
   own_ports_.ports.push_back(port);
+}
+
+Task<> Proxy::CheckAddresses(HostPort server, std::shared_ptr<const EgressRules> rules) {
+  CO_ASSIGN_OR_RETURN(const std::vector<Address> addresses, co_await resolver_.Resolve(server.host));
+  for (const Address address : addresses) CO_RETURN_IF_ERROR(CheckDestination(server, address, *rules, own_ports()));
+  co_return absl::OkStatus();
 }
 
 std::shared_ptr<Route> Proxy::FindRoute(const std::string& password) {

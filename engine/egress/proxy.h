@@ -32,6 +32,9 @@ class Proxy {
   // Keeps pages away from a port that browserd listens on.
   void ProtectPort(uint16_t port);
 
+  // For a browser that dials by itself: fails unless every address that `server` has here would be allowed.
+  Task<> CheckAddresses(HostPort server, std::shared_ptr<const EgressRules> rules);
+
  private:
   friend class ProxyConnection;
 

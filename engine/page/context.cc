@@ -16,11 +16,23 @@ Task<std::unique_ptr<Context>> Context::Create(const Call& call, std::shared_ptr
 
 Context::Context(std::shared_ptr<PageEnvironment> environment, std::string id)
     : environment_(std::move(environment)),
+      is_default_(id.empty()),
       id_(std::move(id)),
       to_browser_(browser().events().Subscribe(
           [this](std::string_view method, const Json& params) { OnBrowserEvent(method, params); })) {}
 
-Context::~Context() { browser().Start("Target.disposeBrowserContext", {{"browserContextId", id_}}); }
+Context::~Context() {
+  if (is_default_) {
+    for (const auto& page : pages_) browser().Start("Target.closeTarget", {{"targetId", page->id()}});
+  } else {
+    browser().Start("Target.disposeBrowserContext", Scoped());
+  }
+}
+
+Json Context::Scoped(Json params) const {
+  if (!is_default_) params["browserContextId"] = id_;
+  return params;
+}
 
 bool Context::Owns(const std::string& frame_id) const {
   return std::ranges::contains(lately_opened_, frame_id) ||
@@ -32,7 +44,7 @@ Task<std::shared_ptr<Page>> Context::NewPage(const Call& call) {
     co_return Error(code::kEngineError, absl::StrCat("at most ", kMaxPages, " tabs can be open"), "too_many_tabs");
   }
   CO_ASSIGN_OR_RETURN(const Json created, co_await browser().Send(call, "Target.createTarget",
-                                                                  {{"url", "about:blank"}, {"browserContextId", id_}}));
+                                                                  Scoped({{"url", "about:blank"}})));
   const auto find = [&] { return std::ranges::find(pages_, StringAt(created, "targetId"), &Page::id); };
   CO_RETURN_IF_ERROR(co_await call.Until(pages_changed_, [&] { return find() != pages_.end(); }));
   co_return *find();
@@ -42,7 +54,7 @@ Task<std::shared_ptr<Page>> Context::NewHiddenPage(PageSetup setup) {
   ++hidden_pages_due_;
   // No caller can cancel this, since the page would then turn up as a tab.
   const auto created = co_await browser().Send(Call(environment_->loop, 10s), "Target.createTarget",
-                                               {{"url", "about:blank"}, {"background", true}, {"browserContextId", id_}});
+                                               Scoped({{"url", "about:blank"}, {"background", true}}));
   const std::string id = created.ok() ? StringAt(*created, "targetId") : "";
   Json attachment;
   const auto found = std::ranges::find_if(
@@ -52,6 +64,7 @@ Task<std::shared_ptr<Page>> Context::NewHiddenPage(PageSetup setup) {
     unsorted_.erase(found);
   }
   if (--hidden_pages_due_ == 0) {
+    reserved_.clear();
     for (const Json& other : std::exchange(unsorted_, {})) OnBrowserEvent("Target.attachedToTarget", other);
   }
   CO_RETURN_IF_ERROR(created);
@@ -78,8 +91,13 @@ Task<> Context::Configure(const Call& call, const PageSetup& setup) {
 }
 
 void Context::OnBrowserEvent(std::string_view method, const Json& params) {
-  if (method == "Target.attachedToTarget" && StringAt(params, "targetInfo", "browserContextId") == id_) {
-    if (hidden_pages_due_ > 0) return unsorted_.push_back(params);
+  if (method == "Target.attachedToTarget" && StringAt(params, "targetInfo", "type") == "page") {
+    if (is_default_ && lately_opened_.empty()) id_ = StringAt(params, "targetInfo", "browserContextId");
+    if (!Holds(At(params, "targetInfo"))) return;
+    if (hidden_pages_due_ > 0) {
+      reserved_.push_back(environment_->connection->Attach(StringAt(params, "sessionId")));
+      return unsorted_.push_back(params);
+    }
     // Even a page that is one too many must be let run, or its opener stays paused with it.
     const auto page = std::make_shared<Page>(environment_, params);
     lately_opened_.push_back(page->id());

@@ -19,12 +19,20 @@ class Context {
   static Task<std::unique_ptr<Context>> Create(const Call& call, std::shared_ptr<cdp::Connection> connection,
                                                Json options, Purpose purpose, PageSetup setup);
 
+  // An empty `id` stands for the browser's default context. Of that, only the pages that open from now on are ours, and
+  // only they are discarded.
   Context(std::shared_ptr<PageEnvironment> environment, std::string id);
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
   ~Context();
 
-  const std::string& id() const { return id_; }
+  // The parameters of a browser's command, aimed at this context.
+  Json Scoped(Json params = Json::object()) const;
+
+  // Whether a target, as the protocol describes one, is in this context.
+  bool Holds(const Json& target) const { return StringAt(target, "browserContextId") == id_; }
+
+  Purpose purpose() const { return environment_->purpose; }
   cdp::Channel& browser() const { return *environment_->connection->browser(); }
 
   // In the order they were opened.
@@ -52,12 +60,16 @@ class Context {
   void OnBrowserEvent(std::string_view method, const Json& params);
 
   std::shared_ptr<PageEnvironment> environment_;
+  bool is_default_;
+  // The default context's is learnt from its first page.
   std::string id_;
   std::vector<std::shared_ptr<Page>> pages_;
   std::deque<std::string> lately_opened_;
   // While a hidden page is being made, new pages wait here until it is known which one that is.
   int hidden_pages_due_ = 0;
   std::vector<Json> unsorted_;
+  // Their channels, so that a shared browser does not take them for somebody else's.
+  std::vector<std::shared_ptr<cdp::Channel>> reserved_;
   Signal<> pages_changed_;
   Subscription to_browser_;
 };

@@ -8,6 +8,7 @@
 #include "policy/text.h"
 #include "policy/url.h"
 #include "policy/url_pattern.h"
+#include <re2/re2.h>
 
 namespace browserd {
 namespace {
@@ -21,6 +22,29 @@ Json HeaderList(const Interceptor::Headers& headers) {
   Json list = Json::array();
   for (const auto& [name, value] : headers) list.push_back({{"name", name}, {"value", value}});
   return list;
+}
+
+void Continue(const PageEvent& event, RemoteTraffic* remote, Json changes = Json::object()) {
+  if (remote != nullptr) return remote->Pass(event, std::move(changes));
+  Answer(event, "Fetch.continueRequest", std::move(changes));
+}
+
+// Whether the headless shell would save a document with these headers rather than show it.
+bool IsDownload(const Json& headers) {
+  static constexpr LazyRE2 kAttachment = {R"((?i)\s*attachment\b)"};
+  static constexpr LazyRE2 kShown = {
+      R"((?i)\s*((text|image|audio|video|multipart|unknown)/|\*/|$|)"
+      R"(application/(unknown|([\w.-]+\+)?(json|xml)|(x-)?(java|ecma)script)\s*(;|$)))"};
+  static constexpr LazyRE2 kSavedText = {R"((?i)\s*text/(x-)?(csv|comma-|tsv|tab-|v?calendar|vcard|vcf|rtf))"};
+  return std::ranges::any_of(headers, [](const Json& header) {
+    const std::string name = absl::AsciiStrToLower(StringAt(header, "name"));
+    const auto begins = [&](const RE2& pattern) {
+      std::string_view value = StringAt(header, "value");
+      return RE2::Consume(&value, pattern);
+    };
+    return (name == "content-disposition" && begins(*kAttachment)) ||
+           (name == "content-type" && (!begins(*kShown) || begins(*kSavedText)));
+  });
 }
 
 void Fulfil(const PageEvent& event, const Interceptor::Mock& mock) {
@@ -40,9 +64,9 @@ PageSetup Interceptor::Setup() const {
   Json patterns = Json::array();
   const bool adds_headers =
       !headers.empty() || std::ranges::any_of(origins, [](const auto& entry) { return !entry.second.empty(); });
-  if (!mocks.empty() || adds_headers || credentials) patterns.push_back({{"urlPattern", "*"}});
+  if (is_remote || !mocks.empty() || adds_headers || credentials) patterns.push_back({{"urlPattern", "*"}});
   if (!fence.empty() || delay) patterns.push_back({{"resourceType", "Document"}});
-  if (!downloading_tab.empty()) patterns.push_back({{"resourceType", "Document"}, {"requestStage", "Response"}});
+  if (is_remote || !downloading_tab.empty()) patterns.push_back({{"resourceType", "Document"}, {"requestStage", "Response"}});
   return {{"Fetch.enable", {{"patterns", patterns}, {"handleAuthRequests", credentials.has_value()}}}};
 }
 
@@ -52,12 +76,12 @@ Interceptor::Headers& Interceptor::NameOrigin(const std::string& origin) {
   return origins[origin];
 }
 
-void Interceptor::OnEvent(const PageEvent& event) {
+void Interceptor::OnEvent(const PageEvent& event, RemoteTraffic* remote) {
   if (event.method == "Fetch.authRequired") {
     OnChallenge(event);
   } else if (event.method == "Fetch.requestPaused") {
     const bool answered = event.params.contains("responseStatusCode") || event.params.contains("responseErrorReason");
-    answered ? OnResponse(event) : OnRequest(event);
+    answered ? OnResponse(event, remote) : OnRequest(event, remote);
   }
 }
 
@@ -69,7 +93,7 @@ absl::Status Interceptor::CheckFence(std::string_view url) const {
                             "), which only its caller can widen, with allowedDomains or allowAnyDomain"));
 }
 
-void Interceptor::OnRequest(const PageEvent& event) {
+void Interceptor::OnRequest(const PageEvent& event, RemoteTraffic* remote) {
   const std::string& url = StringAt(event.params, "request", "url");
   if (StringAt(event.params, "resourceType") == "Document" && StringAt(event.params, "frameId") == event.page.id()) {
     if (absl::Status verdict = CheckFence(url); !verdict.ok()) {
@@ -79,7 +103,12 @@ void Interceptor::OnRequest(const PageEvent& event) {
     }
   }
   std::string type = absl::AsciiStrToLower(StringAt(event.params, "resourceType"));
-  if (type == "document" && delay && delay(event, [this](const PageEvent& later) { OnRequest(later); })) return;
+  if (type == "document" && delay) {
+    const auto resume = [this, weak = remote != nullptr ? std::optional(remote->weak_from_this()) : std::nullopt](const PageEvent& later) {
+      if (!weak || !weak->expired()) OnRequest(later, weak ? weak->lock().get() : nullptr);
+    };
+    if (delay(event, resume)) return;
+  }
   const auto mock = std::ranges::find_if(mocks.rbegin(), mocks.rend(), [&](const Mock& known) {
     // At this stage Chromium calls a fetch an XHR too.
     const bool is_type = known.resource_types.empty() || known.resource_types.contains(type) ||
@@ -91,21 +120,21 @@ void Interceptor::OnRequest(const PageEvent& event) {
   if (mock != mocks.rend() && mock->body) return Fulfil(event, *mock);
 
   const auto origin = origins.find(OriginOf(url));
-  if (origin == origins.end() || (origin->second.empty() && headers.empty()))
-    return Answer(event, "Fetch.continueRequest");
+  if (origin == origins.end() || (origin->second.empty() && headers.empty())) return Continue(event, remote);
   Headers sent;
   for (const auto& header : At(event.params, "request", "headers").items())
     sent[absl::AsciiStrToLower(header.key())] = AsString(header.value());
   for (const Headers* extra : {&headers, &origin->second}) {
     for (const auto& [name, value] : *extra) sent[absl::AsciiStrToLower(name)] = value;
   }
-  Answer(event, "Fetch.continueRequest", {{"headers", HeaderList(sent)}});
+  Continue(event, remote, {{"headers", HeaderList(sent)}});
 }
 
-void Interceptor::OnResponse(const PageEvent& event) {
+void Interceptor::OnResponse(const PageEvent& event, RemoteTraffic* remote) {
   const int status = IntAt(event.params, "responseStatusCode");
-  if (StringAt(event.params, "frameId") != downloading_tab || status / 100 == 3)
-    return Answer(event, "Fetch.continueRequest");
+  const bool asked_for = StringAt(event.params, "frameId") == downloading_tab && status / 100 != 3;
+  const bool offered = remote != nullptr && status == 200 && IsDownload(At(event.params, "responseHeaders"));
+  if (!asked_for && !offered) return Answer(event, "Fetch.continueRequest");
   if (status / 100 != 2) {
     refused_download_status = status;
     return Answer(event, "Fetch.failRequest", {{"errorReason", "Aborted"}});
@@ -121,6 +150,7 @@ void Interceptor::OnResponse(const PageEvent& event) {
     }
   }
   kept.push_back({{"name", "Content-Disposition"}, {"value", disposition}});
+  if (remote != nullptr) return remote->Catch(event, std::move(kept));
   Answer(event, "Fetch.continueResponse", {{"responseCode", status}, {"responseHeaders", std::move(kept)}});
 }
 

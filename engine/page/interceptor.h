@@ -8,8 +8,21 @@
 
 #include "engine/page/page.h"
 #include "policy/domain_list.h"
+#include <memory>
 
 namespace browserd {
+
+// Stands in for our proxy and our disk, where a browser is not ours.
+class RemoteTraffic : public std::enable_shared_from_this<RemoteTraffic> {
+ public:
+  virtual ~RemoteTraffic() = default;
+
+  // Lets a paused request go on with `changes`, or refuses it.
+  virtual void Pass(const PageEvent& paused, Json changes) = 0;
+
+  // Takes the body of a paused response that is a download, which then begins with `headers`.
+  virtual void Catch(const PageEvent& paused, Json headers) = 0;
+};
 
 // Changes or answers a session's requests before they reach the proxy, which still has the last word on the rest.
 // After any change, give the pages Setup() again.
@@ -37,11 +50,14 @@ struct Interceptor {
   // Lets an origin that the caller has named get the session's headers and credentials. Gives its own headers.
   Headers& NameOrigin(const std::string& origin);
 
-  void OnEvent(const PageEvent& event);
+  // `remote` is null for a browser of ours.
+  void OnEvent(const PageEvent& event, RemoteTraffic* remote);
 
   // Fails with `blocked_domain` for a page that is outside the fence.
   absl::Status CheckFence(std::string_view url) const;
 
+  // The browser is not ours, so every request and every document's response is paused.
+  bool is_remote = false;
   // If it is not empty, tabs open only these hosts. The latest refusal is kept for the command that caused it.
   DomainList fence;
   absl::Status fence_refusal;
@@ -60,8 +76,8 @@ struct Interceptor {
   std::function<bool(const PageEvent&, Resume resume)> delay;
 
  private:
-  void OnRequest(const PageEvent& event);
-  void OnResponse(const PageEvent& event);
+  void OnRequest(const PageEvent& event, RemoteTraffic* remote);
+  void OnResponse(const PageEvent& event, RemoteTraffic* remote);
   void OnChallenge(const PageEvent& event);
 
   std::set<std::string> challenged_;

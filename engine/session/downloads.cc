@@ -12,10 +12,9 @@ namespace browserd {
 namespace {
 
 constexpr size_t kMaxWaiting = 20;
-constexpr int64_t kMaxWaitingBytes = 3 * kMaxFileBytes;
 
 void Cancel(Context& context, const Json& params) {
-  context.browser().Start("Browser.cancelDownload", {{"guid", At(params, "guid")}, {"browserContextId", context.id()}});
+  context.browser().Start("Browser.cancelDownload", context.Scoped(Pick(params, {"guid"})));
 }
 
 // The folder is Chromium's, which has fewer rights than we may have, so a link there is not followed.
@@ -41,27 +40,51 @@ Downloads::~Downloads() {
 }
 
 Subscription Downloads::Allow(Lease& window) {
+  if (window.remote() != nullptr) return AllowRemote(window);
   const std::filesystem::path& folder =
       folders_.emplace_back(window.chromium().profile() / ("downloads-" + RandomToken()));
   Context& context = window.context();
-  context.browser().Start("Browser.setDownloadBehavior", {{"behavior", "allowAndName"},
-                                                          {"browserContextId", context.id()},
-                                                          {"downloadPath", folder.string()},
-                                                          {"eventsEnabled", true}});
+  context.browser().Start("Browser.setDownloadBehavior", context.Scoped({{"behavior", "allowAndName"}, {"downloadPath", folder.string()}, {"eventsEnabled", true}}));
   // These events name no context, and every session of the process hears them all.
   return context.browser().events().Subscribe([this, &context, folder](std::string_view method, const Json& params) {
-    if (method == "Browser.downloadWillBegin" && context.Owns(StringAt(params, "frameId")))
-      OnBegin(context, folder, params);
-    if (method == "Browser.downloadProgress") OnProgress(context, params);
+    if (method == "Browser.downloadProgress") return OnProgress(context, params);
+    if (method != "Browser.downloadWillBegin" || !context.Owns(StringAt(params, "frameId"))) return;
+    if (waiting_.size() >= kMaxWaiting) return Cancel(context, params);
+    Begin(params).path = folder / StringAt(params, "guid");
   });
 }
 
-void Downloads::OnBegin(Context& context, const std::filesystem::path& folder, const Json& params) {
-  if (waiting_.size() >= kMaxWaiting) return Cancel(context, params);
-  const File& file = waiting_.emplace_back(++begun_, Shorten(StringAt(params, "suggestedFilename"), 255),
-                                           Shorten(StringAt(params, "url"), 2000), folder / StringAt(params, "guid"));
+Subscription Downloads::AllowRemote(Lease& window) {
+  return window.context().events().Subscribe([this, &remote = *window.remote()](const PageEvent& event) {
+    if (event.method != "Page.downloadWillBegin" || waiting_.size() >= kMaxWaiting) return;
+    const int number = Begin(event.params).number;
+    remote.life().loop().Spawn(Fetch(alive_, remote.downloads(), event.page.frames().Find(StringAt(event.params, "frameId")),
+                                     StringAt(event.params, "url"), number));
+  });
+}
+
+Job Downloads::Fetch(std::weak_ptr<void> alive, std::shared_ptr<DownloadCatcher> catcher, std::shared_ptr<Frame> frame, std::string url, int number) {
+  absl::StatusOr<std::string> bytes = co_await catcher->BytesOf(std::move(frame), std::move(url));
+  if (alive.expired()) co_return;
+  File& file = *std::ranges::find(waiting_, number, &File::number);
+  file.bytes = bytes.ok() ? std::ssize(*bytes) : 0;
+  file.failure = TooMuchWith(file) ? DownloadTooLarge() : bytes.status();
+  if (file.failure.ok()) file.data = *std::move(bytes);
+  file.done = true;
+  changed_.Emit();
+}
+
+Downloads::File& Downloads::Begin(const Json& params) {
+  File& file = waiting_.emplace_back(++begun_, Shorten(StringAt(params, "suggestedFilename"), 255), Shorten(StringAt(params, "url"), 2000));
   on_begin_.Emit(file.name, file.url);
   changed_.Emit();
+  return file;
+}
+
+bool Downloads::TooMuchWith(const File& file) const {
+  int64_t total = 0;
+  for (const File& known : waiting_) total += known.failure.ok() ? known.bytes : 0;
+  return file.bytes > kMaxFileBytes || total > kMaxWaitingBytes;
 }
 
 void Downloads::OnProgress(Context& context, const Json& params) {
@@ -69,11 +92,8 @@ void Downloads::OnProgress(Context& context, const Json& params) {
                                       [](const File& known) { return known.path.filename().string(); });
   if (file == waiting_.end() || file->done) return;
   file->bytes = static_cast<int64_t>(std::max(NumberAt(params, "totalBytes"), NumberAt(params, "receivedBytes")));
-  int64_t total = 0;
-  for (const File& known : waiting_) total += known.failure.ok() ? known.bytes : 0;
-  if (file->bytes > kMaxFileBytes || total > kMaxWaitingBytes) {
-    file->failure =
-        Error(code::kEngineError, "a download may have 100 MB, and those not yet collected 300 MB", "too_large");
+  if (TooMuchWith(*file)) {
+    file->failure = DownloadTooLarge();
     Cancel(context, params);
     unlink(file->path.c_str());
   } else if (StringAt(params, "state") == "canceled") {
@@ -100,11 +120,16 @@ Task<v1::DownloadResult> Downloads::Collect(const Call& call, std::optional<int>
         : Error(code::kTimeout, "the download is still under way; collect it later with download", "downloading");
   }
   CO_RETURN_IF_ERROR(waited);
-  const File file = *next();
-  waiting_.erase(next());
+  const auto place = next();
+  File file = std::move(*place);
+  waiting_.erase(place);
   CO_RETURN_IF_ERROR(file.failure);
   absl::StatusOr<std::string> bytes;
-  co_await call.loop().Offload([&] { bytes = TakeFile(file.path); });
+  if (file.data) {
+    bytes = *std::move(file.data);
+  } else {
+    co_await call.loop().Offload([&] { bytes = TakeFile(file.path); });
+  }
   CO_RETURN_IF_ERROR(bytes);
   v1::DownloadResult result;
   result.set_name(file.name);

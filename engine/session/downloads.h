@@ -9,9 +9,8 @@
 
 namespace browserd {
 
-inline constexpr int64_t kMaxFileBytes = int64_t{100} << 20U;
-
-// The files that a session's pages download, kept on disk until they are collected or the session ends.
+// The files that a session's pages download, kept until they are collected or the session ends: on disk, or in memory
+// if they come from a remote browser.
 class Downloads {
  public:
   Downloads() = default;
@@ -43,14 +42,21 @@ class Downloads {
     int64_t bytes = 0;
     bool done = false;
     absl::Status failure;
+    // In place of `path`.
+    std::optional<std::string> data;
   };
-  void OnBegin(Context& context, const std::filesystem::path& folder, const Json& params);
+  File& Begin(const Json& params);
+  bool TooMuchWith(const File& file) const;
+  Subscription AllowRemote(Lease& window);
+  Job Fetch(std::weak_ptr<void> alive, std::shared_ptr<DownloadCatcher> catcher, std::shared_ptr<Frame> frame, std::string url, int number);
   void OnProgress(Context& context, const Json& params);
 
   std::list<File> waiting_;
   std::list<v1::DownloadResult> put_back_;
   std::vector<std::filesystem::path> folders_;
   int begun_ = 0;
+  // Tells a fetch whether there is still anybody to report to.
+  std::shared_ptr<void> alive_ = std::make_shared<bool>();
   Signal<> changed_;
   Signal<const std::string&, const std::string&> on_begin_;
 };

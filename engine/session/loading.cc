@@ -111,10 +111,14 @@ absl::Status CheckArrival(const Navigation& navigation, const Route& route) {
   if (!latest.error.empty() && !IsWebUrl(latest.url) && !latest.url.starts_with("blob:")) {
     return BlockedSchemeOf(latest.url);
   }
-  if (const auto url = ParseUrl(navigation.shown().url); url.ok() && !(url->user + url->password).empty()) {
+  const absl::StatusOr<Url> url = ParseUrl(navigation.shown().url);
+  if (!url.ok() || !IsWebUrl(url->text)) return absl::OkStatus();
+  if (!(url->user + url->password).empty()) {
     return Error(code::kBlockedScheme, "the page led to a URL with a user name or password in it");
   }
-  return absl::OkStatus();
+  // A remote browser can get to a page without asking us, from a cache or for want of interception.
+  const auto rules = route.rules();
+  return rules ? rules->CheckHost(url->server.host) : absl::OkStatus();
 }
 
 }  // namespace browserd

@@ -47,7 +47,7 @@ std::shared_ptr<Session> Session::Start(Loop& loop, SessionSpec spec) {
   loop.Spawn(EnforceLimits(session->life_, session, session->limits_changed_));
   const SessionLimits& limits = session->limits_;
   session->Note("session.opened",
-                {{"engine", "cloud"}, {"idleSeconds", limits.idle / 1s}, {"maxSeconds", limits.length / 1s}});
+                {{"engine", Spelling(session->spec_.engine)}, {"idleSeconds", limits.idle / 1s}, {"maxSeconds", limits.length / 1s}});
   return session;
 }
 
@@ -62,10 +62,13 @@ Task<std::shared_ptr<Lease>> Session::AddWindow(const Call& call, Admission::Slo
         });
       });
   Subscription on_crash = lease->context().browser().on_end().Subscribe(
-      [this] { Close("crash", Lost("the browser crashed", cdp::kCrashed)); });
+      [this] {
+    if (spec_.engine == v1::ENGINE_CLOUD) return Close("crash", Lost("the browser crashed", cdp::kCrashed));
+    Close("disconnected", Lost(absl::StrCat("the ", Spelling(spec_.engine), " browser stopped answering"), "disconnected"));
+  });
   if (workspace_.windows().empty()) {
     CO_RETURN_IF_ERROR(co_await workspace_.Configure(
-        call, SetupFor(profile().settings, spec_.purpose, lease->chromium().user_agent())));
+        call, SetupFor(profile().settings, spec_.purpose, lease->user_agent())));
   }
   co_return co_await workspace_.AddWindow(call, std::move(slot), std::move(lease), std::move(on_crash));
 }

@@ -22,6 +22,8 @@ struct SessionSpec {
   std::string key;
   std::shared_ptr<const BrowserProfile> profile;
   Purpose purpose = Purpose::kCommands;
+  // Where it is, once it has opened.
+  v1::Engine engine = v1::ENGINE_NONE;
 };
 
 // Writes a log row, with anything that looks like a secret masked.

@@ -4,13 +4,18 @@ namespace browserd {
 
 Task<std::shared_ptr<Session>> SessionManager::Open(const Call& call, SessionSpec spec) {
   CO_ASSIGN_OR_RETURN(Admission::Slot slot, co_await admission_.Enter(call, spec.owner.agent));
-  CO_ASSIGN_OR_RETURN(std::unique_ptr<Lease> lease, co_await pool_.Acquire(call, spec.owner.agent, spec.purpose));
+  CO_ASSIGN_OR_RETURN(Placement place, co_await sources_.Open(call, spec.owner, spec.profile, spec.purpose));
+  spec.profile = place.profile;
+  spec.engine = place.lease->engine();
   const auto session = Session::Start(call.loop(), std::move(spec));
+  if (!place.desktop_failure.ok()) {
+    session->Note("fallback", {{"from", "desktop"}, {"to", "cloud"}, {"error", place.desktop_failure.message()}});
+  }
   // Forgotten a moment later, because whatever closes a session may be running inside it.
   open_[session->id()] = {session, session->life().OnCancel([this, &loop = call.loop(), id = session->id()] {
                             loop.Post([this, id] { open_.erase(id); });
                           })};
-  if (const auto begun = co_await session->AddWindow(call, std::move(slot), std::move(lease)); !begun.ok()) {
+  if (const auto begun = co_await session->AddWindow(call, std::move(slot), std::move(place.lease)); !begun.ok()) {
     session->Close("error", begun.status());
   }
   CO_RETURN_IF_ERROR(session->life().Check());
@@ -20,7 +25,8 @@ Task<std::shared_ptr<Session>> SessionManager::Open(const Call& call, SessionSpe
 Task<std::shared_ptr<Lease>> SessionManager::AddWindow(const Call& call, Session& session) {
   const SessionSpec& spec = session.spec();
   CO_ASSIGN_OR_RETURN(Admission::Slot slot, co_await admission_.Enter(call, spec.owner.agent));
-  CO_ASSIGN_OR_RETURN(std::unique_ptr<Lease> lease, co_await pool_.Acquire(call, spec.owner.agent, spec.purpose));
+  const std::shared_ptr<Lease> first = session.workspace().windows().front();
+  CO_ASSIGN_OR_RETURN(std::unique_ptr<Lease> lease, co_await sources_.OpenBeside(call, spec.owner, *spec.profile, *first));
   co_return co_await session.AddWindow(call, std::move(slot), std::move(lease));
 }
 
@@ -36,8 +42,8 @@ std::shared_ptr<Lane> SessionManager::LaneFor(const Owner& owner, const std::str
 }
 
 Task<std::string> SessionManager::Probe(const Call& call, const std::string& agent) {
-  CO_ASSIGN_OR_RETURN(const std::unique_ptr<Lease> lease, co_await pool_.Acquire(call, agent, Purpose::kCommands));
-  co_return lease->chromium().version();
+  CO_ASSIGN_OR_RETURN(const std::unique_ptr<Lease> lease, co_await sources_.pool().Acquire(call, agent, Purpose::kCommands));
+  co_return lease->version();
 }
 
 void SessionManager::CloseAll(std::string_view cause, const absl::Status& why) {

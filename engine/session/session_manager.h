@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "engine/browser/pool.h"
+#include "engine/browser/sources.h"
 #include "engine/session/admission.h"
 #include "engine/session/lane.h"
 
@@ -13,9 +13,9 @@ namespace browserd {
 // Opens sessions within the server's capacity, holds each until it closes, and finds them by their owner and key.
 class SessionManager {
  public:
-  SessionManager(Pool& pool, AdmissionLimits limits) : pool_(pool), admission_(limits) {}
+  SessionManager(Sources& sources, AdmissionLimits limits) : sources_(sources), admission_(limits) {}
 
-  // Both fail with `session_cap`, or as Pool::Acquire does.
+  // Both fail with `session_cap`, or as Sources::Open does.
   Task<std::shared_ptr<Session>> Open(const Call& call, SessionSpec spec);
   Task<std::shared_ptr<Lease>> AddWindow(const Call& call, Session& session);
 
@@ -26,6 +26,7 @@ class SessionManager {
 
   void CloseAll(std::string_view cause, const absl::Status& why);
 
+  Sources& sources() const { return sources_; }
   const Admission& admission() const { return admission_; }
 
  private:
@@ -34,7 +35,7 @@ class SessionManager {
     Subscription to_close;
   };
 
-  Pool& pool_;
+  Sources& sources_;
   Admission admission_;
   std::map<std::string, Entry> open_;
   std::map<std::pair<Owner, std::string>, std::shared_ptr<Lane>> lanes_;

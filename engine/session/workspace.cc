@@ -13,8 +13,9 @@ Workspace::Workspace(Purpose purpose) : purpose_(purpose) {
 Task<std::shared_ptr<Lease>> Workspace::AddWindow(const Call& call, Admission::Slot slot, std::shared_ptr<Lease> lease,
                                                   Subscription on_crash) {
   Context& context = lease->context();
+  interceptor.is_remote = lease->remote() != nullptr;
   Window& window = windows_.emplace_back(std::move(slot), lease);
-  window.subscriptions = {context.events().Subscribe([this](const PageEvent& event) { OnEvent(event); }),
+  window.subscriptions = {context.events().Subscribe([this, remote = lease->remote()](const PageEvent& event) { OnEvent(event, remote); }),
                           context.pages_changed().Subscribe([this, lease] { tabs.Sync(lease); }), std::move(on_crash)};
   if (purpose_ == Purpose::kCommands) window.subscriptions.push_back(downloads.Allow(*lease));
   tabs.Sync(lease);
@@ -37,10 +38,10 @@ Task<> Workspace::Configure(const Call& call, const PageSetup& setup) {
   co_return absl::OkStatus();
 }
 
-void Workspace::OnEvent(const PageEvent& event) {
+void Workspace::OnEvent(const PageEvent& event, RemoteTraffic* remote) {
   dialogs.OnEvent(event);
+  interceptor.OnEvent(event, remote);
   if (purpose_ == Purpose::kCommands) {
-    interceptor.OnEvent(event);
     network.OnEvent(event);
     console.OnEvent(event);
     effects.OnEvent(event, tabs);

@@ -42,7 +42,7 @@ class Workspace {
     std::shared_ptr<Lease> lease;
     std::vector<Subscription> subscriptions;
   };
-  void OnEvent(const PageEvent& event);
+  void OnEvent(const PageEvent& event, RemoteTraffic* remote);
 
   Purpose purpose_;
   PageSetup setup_;

@@ -6,7 +6,7 @@ import { documentRoot, suspectsClosedRoots } from "./content";
 import { describe } from "./describe";
 import { focusedElement } from "./dom";
 import { chosenOptions, type Entry, type Held, heldBy, insertText, successorOf } from "./editing";
-import { forgetFileParts, giveFiles, receiveFilePart } from "./files";
+import { fetchFile, forgetFileParts, giveFiles, receiveFilePart } from "./files";
 import {
   boxOnScreen,
   describeAll,
@@ -103,6 +103,7 @@ exported = bridgeTo({
   presenceOf,
   property,
   receiveFilePart,
+  fetchFile,
   rememberedElement,
   rememberFrame,
   removeOverlay,

@@ -1,4 +1,4 @@
-// Hands uploaded files to an input. They come as bytes, so that no browser needs to share a disk with us.
+// Hands uploaded files to an input, and fetches downloads. They travel as bytes, so that no browser needs to share a disk with us.
 import { Refusal } from "./bridge";
 import { describe } from "./describe";
 import { announceChange } from "./editing";
@@ -31,4 +31,10 @@ export function giveFiles(element: Element | null, headers: FileHeader[]): void 
   });
   input.files = transfer.files;
   announceChange(input);
+}
+
+/** The file at a URL, or null if it cannot be had. */
+export async function fetchFile(url: string): Promise<Blob | null> {
+  const response = await fetch(url).catch(() => null);
+  return response?.ok ? response.blob().catch(() => null) : null;
 }

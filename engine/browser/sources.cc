@@ -1,0 +1,66 @@
+#include "engine/browser/sources.h"
+
+
+namespace browserd {
+namespace {
+
+using Settings = v1::BrowserSettings;
+
+constexpr Duration kDesktopPatience = 5s;
+constexpr Duration kSetUpLimit = 20s;
+
+bool HasDomainList(const BrowserProfile& profile) { return !profile.egress.domain_lists.empty(); }
+
+}  // namespace
+
+std::optional<PrivateHosts> Sources::DesktopFor(const Owner& owner, const BrowserProfile& profile) const {
+  const Settings::Source source = profile.settings.engine();
+  const bool wanted = source == Settings::SOURCE_UNSPECIFIED || source == Settings::SOURCE_AUTO || source == Settings::SOURCE_AGENT_BROWSER;
+  return wanted && desktops_ != nullptr && !owner.user.empty() ? desktops_->Find(owner) : std::nullopt;
+}
+
+EgressRules Sources::RulesFor(const Owner& owner, const BrowserProfile& profile) const {
+  EgressRules rules = profile.egress;
+  rules.private_hosts = DesktopFor(owner, profile).value_or(profile.egress.private_hosts);
+  return rules;
+}
+
+Task<Placement> Sources::Open(const Call& call, const Owner& owner, std::shared_ptr<const BrowserProfile> profile, Purpose purpose) {
+  Placement placement{.profile = profile};
+  if (DesktopFor(owner, *profile)) {
+    auto there = std::make_shared<BrowserProfile>(*profile);
+    there->egress = RulesFor(owner, *profile);
+    // The pool must be left some of the caller's time.
+    const Call trying = call.Within(std::min(kDesktopPatience, call.remaining() / 2));
+    auto lease = co_await LeaseDesktop(trying, owner, *there, purpose, false);
+    if (lease.ok()) co_return Placement{*std::move(lease), std::move(there)};
+    CO_RETURN_IF_ERROR(call.Check());
+    placement.desktop_failure = lease.status();
+  }
+  CO_ASSIGN_OR_RETURN(placement.lease, co_await pool_.Acquire(call, owner.agent, purpose));
+  co_return placement;
+}
+
+Task<std::unique_ptr<Lease>> Sources::OpenBeside(const Call& call, const Owner& owner, const BrowserProfile& profile, const Lease& first) {
+  const Purpose purpose = first.context().purpose();
+  if (first.remote() == nullptr) co_return co_await pool_.Acquire(call, owner.agent, purpose);
+  if (first.engine() == v1::ENGINE_DESKTOP) co_return co_await LeaseDesktop(call, owner, profile, purpose, true);
+  co_return co_await Lease::PrepareRemote(call, first.remote()->browser(), proxy_, purpose, true, HasDomainList(profile));
+}
+
+Task<std::unique_ptr<Lease>> Sources::LeaseDesktop(const Call& call, const Owner& owner, const BrowserProfile& profile, Purpose purpose, bool own_jar) {
+  CO_ASSIGN_OR_RETURN(Remote remote, co_await desktops_->Connect(call, owner, own_jar));
+  co_return co_await LeaseRemote(call, std::move(remote), profile, purpose);
+}
+
+Task<std::unique_ptr<Lease>> Sources::LeaseRemote(const Call& call, Remote remote, const BrowserProfile& profile, Purpose purpose) {
+  const Call setting_up = call.Within(kSetUpLimit);
+  const v1::Engine engine = remote.engine;
+  const bool own_context = remote.own_context;
+  CO_ASSIGN_OR_RETURN(std::shared_ptr<RemoteBrowser> browser, co_await RemoteBrowser::Open(setting_up, std::move(remote)));
+  auto lease = co_await Lease::PrepareRemote(setting_up, std::move(browser), proxy_, purpose, own_context, HasDomainList(profile));
+  if (!lease.ok()) co_return ExplainRemote(lease.status(), engine);
+  co_return lease;
+}
+
+}  // namespace browserd

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include "engine/browser/desktops.h"
+#include "engine/browser/pool.h"
+
+namespace browserd {
+
+// Where a session has opened.
+struct Placement {
+  std::unique_ptr<Lease> lease;
+  // The browser's settings as they apply there.
+  std::shared_ptr<const BrowserProfile> profile;
+  // Why not on the user's desktop, if that was tried first.
+  absl::Status desktop_failure;
+};
+
+// Chooses the browser that a session opens in, and gets a lease on it.
+class Sources {
+ public:
+  Sources(Pool& pool, Proxy& proxy) : pool_(pool), proxy_(proxy) {}
+
+  // They must outlive this.
+  void UseDesktops(Desktops& desktops) { desktops_ = &desktops; }
+
+  // The rules that a session would get if it opened now.
+  EgressRules RulesFor(const Owner& owner, const BrowserProfile& profile) const;
+
+  // Fails with `unreachable` or `unsupported`, or as Pool::Acquire does.
+  Task<Placement> Open(const Call& call, const Owner& owner, std::shared_ptr<const BrowserProfile> profile, Purpose purpose);
+
+  // One more window where `first` is, with a cookie jar of its own.
+  Task<std::unique_ptr<Lease>> OpenBeside(const Call& call, const Owner& owner, const BrowserProfile& profile, const Lease& first);
+
+  Pool& pool() const { return pool_; }
+
+ private:
+  // The private hosts of the desktop that a session would prefer, if there is one.
+  std::optional<PrivateHosts> DesktopFor(const Owner& owner, const BrowserProfile& profile) const;
+  Task<std::unique_ptr<Lease>> LeaseDesktop(const Call& call, const Owner& owner, const BrowserProfile& profile, Purpose purpose, bool own_jar);
+  Task<std::unique_ptr<Lease>> LeaseRemote(const Call& call, Remote remote, const BrowserProfile& profile, Purpose purpose);
+
+  Pool& pool_;
+  Proxy& proxy_;
+  Desktops* desktops_ = nullptr;
+};
+
+}  // namespace browserd
