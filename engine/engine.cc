@@ -46,13 +46,14 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Start(const v1::Config& config) 
   auto engine = std::make_unique<Engine>(complete, std::move(agents));
   ASSIGN_OR_RETURN(const std::unique_ptr<Models> models, Models::From(complete, engine->http_));
   engine->models_ = std::move(*models);
+  RETURN_IF_ERROR(engine->sources_.hosted().Configure(complete, ProcessEnvironment));
   return engine;
 }
 
 Engine::Engine(const v1::Config& config, Agents agents)
     : life_(loop_),
       pool_(loop_, proxy_, PoolOptionsOf(config)),
-      sources_(pool_, proxy_),
+      sources_(loop_, pool_, proxy_),
       sessions_(sources_,
                 {config.pool().max_sessions(), config.pool().max_queue(), config.pool().queue_timeout_ms() * 1ms}),
       http_(loop_),

@@ -66,6 +66,8 @@ Task<View> Driver::Observe() {
   request.mutable_snapshot()->set_max_chars(kViewChars);
   CO_ASSIGN_OR_RETURN(const v1::CommandResponse taken, co_await Send(request));
 
+  // The snapshot met a wall, and the session has moved to another browser.
+  if (taken.engine() != page.engine()) co_return co_await Observe();
   if (!turn_.lane().session()) co_return turn_.lane().lost();
   Session& session = *turn_.lane().session();
   CO_RETURN_IF_ERROR(session.workspace().interceptor.CheckFence(taken.snapshot().url()));

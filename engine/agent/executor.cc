@@ -3,6 +3,8 @@
 #include <absl/hash/hash.h>
 #include <absl/strings/str_cat.h>
 
+#include "engine/agent/hosted_run.h"
+
 namespace browserd {
 namespace {
 
@@ -41,7 +43,12 @@ absl::StatusOr<std::shared_ptr<Executor::Started>> Executor::StartOrJoin(Caller 
     if (known->second->fingerprint == fingerprint) return known->second;
     return Invalid("this requestId was used for another task, start page, session or browser");
   }
-  ASSIGN_OR_RETURN(RunSpec spec, RunSpec::From(std::move(caller), std::move(request), models_));
+  std::optional<SessionSpec> hosted;
+  if (auto place = dispatcher_.Resolve(caller, request.user(), request.browser());
+      place.ok() && place->profile->settings.engine() == v1::BrowserSettings::SOURCE_BROWSER_USE) {
+    hosted = *std::move(place);
+  }
+  ASSIGN_OR_RETURN(RunSpec spec, RunSpec::From(std::move(caller), std::move(request), hosted ? nullptr : &models_));
   if (running_[key.first] == kMaxRunsAtOnce) {
     return Error(code::kTooManyRuns,
                  absl::StrCat("this user already has ", kMaxRunsAtOnce, " runs going; wait for one to end"));
@@ -49,17 +56,18 @@ absl::StatusOr<std::shared_ptr<Executor::Started>> Executor::StartOrJoin(Caller 
   ++running_[key.first];
   auto started = std::make_shared<Started>(life_.Branch(), std::move(fingerprint));
   if (!key.second.empty()) by_request_id_[key] = started;
-  life_.loop().Spawn(Drive(started, std::move(spec)));
+  life_.loop().Spawn(Drive(started, std::move(spec), std::move(hosted)));
   return started;
 }
 
-Job Executor::Drive(std::shared_ptr<Started> started, RunSpec spec) {
+Job Executor::Drive(std::shared_ptr<Started> started, RunSpec spec, std::optional<SessionSpec> hosted) {
   const auto on_step = [&](const v1::Step& step) {
     started->steps.push_back(step);
     started->changed.Emit();
   };
-  const v1::ExecuteResponse& result =
-      started->result.emplace(co_await RunTask(started->call, spec, dispatcher_, replays_, on_step));
+  auto run = hosted ? RunHosted(started->call, spec, *hosted, dispatcher_.sources().hosted(), [](const std::string&) {})
+                    : RunTask(started->call, spec, dispatcher_, replays_, on_step);
+  const v1::ExecuteResponse& result = started->result.emplace(co_await std::move(run));
   const Key key = {{spec.caller.agent, spec.request.user()}, spec.request.request_id()};
   if (--running_[key.first] == 0) running_.erase(key.first);
   if (result.engine() == v1::ENGINE_NONE) {

@@ -40,7 +40,8 @@ class Executor {
   };
 
   absl::StatusOr<std::shared_ptr<Started>> StartOrJoin(Caller caller, v1::ExecuteRequest request);
-  Job Drive(std::shared_ptr<Started> started, RunSpec spec);
+  // `hosted` is set for a task that Browser-Use carries out.
+  Job Drive(std::shared_ptr<Started> started, RunSpec spec, std::optional<SessionSpec> hosted);
   void ForgetOldResults();
 
   Call life_;

@@ -13,21 +13,6 @@ using enum v1::StopReason;
 // With the rest of the result, this stays under the 4 MiB that default gRPC clients take.
 constexpr size_t kMaxInlineFileBytes = 3'000'000;
 
-void SetEnding(v1::ExecuteResponse& response, v1::StopReason reason, const absl::Status& failure = absl::OkStatus()) {
-  const bool stopped = std::ranges::contains(
-      std::array{STOP_REASON_MAX_STEPS, STOP_REASON_COST_CAP, STOP_REASON_TIMEOUT, STOP_REASON_CANCELLED,
-                 STOP_REASON_CONFIRMATION_REQUIRED, STOP_REASON_NEEDS_HUMAN},
-      reason);
-  response.set_stop_reason(reason);
-  response.set_status(reason == STOP_REASON_DONE ? v1::RUN_STATUS_COMPLETED
-                      : stopped                  ? v1::RUN_STATUS_STOPPED
-                                                 : v1::RUN_STATUS_FAILED);
-  if (!response.has_output()) response.mutable_output()->set_null_value({});
-  if (failure.ok()) return;
-  response.set_error(failure.message());
-  if (!stopped || reason == STOP_REASON_CONFIRMATION_REQUIRED) response.set_code(CodeOf(failure));
-}
-
 class Run {
  public:
   Run(const Call& call, const RunSpec& spec, Dispatcher& dispatcher, Replays& replays, StepLoop::StepListener on_step)
@@ -191,6 +176,21 @@ class Run {
 };
 
 }  // namespace
+
+void SetEnding(v1::ExecuteResponse& response, v1::StopReason reason, const absl::Status& failure) {
+  const bool stopped = std::ranges::contains(
+      std::array{STOP_REASON_MAX_STEPS, STOP_REASON_COST_CAP, STOP_REASON_TIMEOUT, STOP_REASON_CANCELLED,
+                 STOP_REASON_CONFIRMATION_REQUIRED, STOP_REASON_NEEDS_HUMAN},
+      reason);
+  response.set_stop_reason(reason);
+  response.set_status(reason == STOP_REASON_DONE ? v1::RUN_STATUS_COMPLETED
+                      : stopped                  ? v1::RUN_STATUS_STOPPED
+                                                 : v1::RUN_STATUS_FAILED);
+  if (!response.has_output()) response.mutable_output()->set_null_value({});
+  if (failure.ok()) return;
+  response.set_error(failure.message());
+  if (!stopped || reason == STOP_REASON_CONFIRMATION_REQUIRED) response.set_code(CodeOf(failure));
+}
 
 asio::awaitable<v1::ExecuteResponse> RunTask(Call call, const RunSpec& spec, Dispatcher& dispatcher, Replays& replays,
                                              StepLoop::StepListener on_step) {

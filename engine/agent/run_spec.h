@@ -22,8 +22,9 @@ struct OutputSchema {
 
 // An Execute request, checked and with its limits in range.
 struct RunSpec {
-  // Fails with `BROWSER_EXECUTE_INVALID_INPUT`, `invalid_argument` or `MODEL_NOT_AVAILABLE`.
-  static absl::StatusOr<RunSpec> From(Caller caller, v1::ExecuteRequest request, const Models& models);
+  // Fails with `BROWSER_EXECUTE_INVALID_INPUT`, `invalid_argument` or `MODEL_NOT_AVAILABLE`. `models` is null for a
+  // hosted task, which needs none of ours.
+  static absl::StatusOr<RunSpec> From(Caller caller, v1::ExecuteRequest request, const Models* models);
 
   // Where the run may go, given what an earlier run in the session had and the page that the session is on.
   RunBounds BoundsFor(const BrowserProfile& browser, const std::optional<RunBounds>& earlier,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+
 #include "engine/browser/remote_browser.h"
 #include "policy/agents.h"
 

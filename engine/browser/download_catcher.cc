@@ -22,7 +22,8 @@ void DownloadCatcher::Catch(std::shared_ptr<cdp::Channel> channel, const Json& p
   life_.loop().Spawn(Hold(shared_from_this(), std::move(channel), paused, std::move(headers)));
 }
 
-Job DownloadCatcher::Hold(std::shared_ptr<DownloadCatcher> self, std::shared_ptr<cdp::Channel> channel, Json paused, Json headers) {
+Job DownloadCatcher::Hold(std::shared_ptr<DownloadCatcher> self, std::shared_ptr<cdp::Channel> channel, Json paused,
+                          Json headers) {
   Json answer = Pick(paused, {"requestId"});
   const absl::StatusOr<Json> taken = co_await channel->Send(self->life_, "Fetch.takeResponseBodyAsStream", answer);
   absl::StatusOr<std::string> bytes = taken.status();
@@ -52,7 +53,8 @@ Task<std::string> DownloadCatcher::BytesOf(std::shared_ptr<Frame> frame, std::st
   const std::string blob = (co_await frame->RunForObject(life_, "fetchFile", url)).value_or("");
   if (blob.empty()) co_return lost;
   const absl::Cleanup release = [&] { channel->Start("Runtime.releaseObject", {{"objectId", blob}}); };
-  const cdp::Reply size = channel->Start("Runtime.callFunctionOn", {{"objectId", blob}, {"functionDeclaration", "function(){return this.size}"}});
+  const cdp::Reply size = channel->Start("Runtime.callFunctionOn",
+                                         {{"objectId", blob}, {"functionDeclaration", "function(){return this.size}"}});
   CO_ASSIGN_OR_RETURN(const Json resolved, co_await channel->Send(life_, "IO.resolveBlob", {{"objectId", blob}}));
   CO_ASSIGN_OR_RETURN(const Json measured, co_await size.Get(life_));
   if (NumberAt(measured, "result", "value") > kMaxFileBytes) co_return DownloadTooLarge();

@@ -3,6 +3,7 @@
 #include <deque>
 #include <memory>
 #include <string>
+
 #include "engine/page/context.h"
 
 namespace browserd {
@@ -31,7 +32,8 @@ class DownloadCatcher : public std::enable_shared_from_this<DownloadCatcher> {
     absl::StatusOr<std::string> bytes;
   };
 
-  static Job Hold(std::shared_ptr<DownloadCatcher> self, std::shared_ptr<cdp::Channel> channel, Json paused, Json headers);
+  static Job Hold(std::shared_ptr<DownloadCatcher> self, std::shared_ptr<cdp::Channel> channel, Json paused,
+                  Json headers);
   Task<std::string> Read(cdp::Channel& channel, const std::string& stream);
 
   Call life_;

@@ -2,8 +2,8 @@
 
 #include <absl/strings/str_cat.h>
 
-#include "policy/browser_profile.h"
 #include "engine/base/log.h"
+#include "policy/browser_profile.h"
 #include "policy/proto_json.h"
 
 namespace browserd {
@@ -59,24 +59,27 @@ Task<std::unique_ptr<Lease>> Lease::Prepare(const Call& call, std::shared_ptr<Ch
   co_return std::make_unique<Lease>(std::move(chromium), std::move(route), std::move(context));
 }
 
-Task<std::unique_ptr<Lease>> Lease::PrepareRemote(const Call& call, std::shared_ptr<RemoteBrowser> browser, Proxy& proxy,
-                                                  Purpose purpose, bool own_context, bool needs_guard) {
+Task<std::unique_ptr<Lease>> Lease::PrepareRemote(const Call& call, std::shared_ptr<RemoteBrowser> browser,
+                                                  Proxy& proxy, Purpose purpose, bool own_context, bool needs_guard) {
   const PageSetup setup = RemoteWindow::Setup(purpose, browser->user_agent());
   std::unique_ptr<Context> context;
   if (own_context) {
     CO_ASSIGN_OR_RETURN(context, co_await Context::Create(call, browser->connection(), Json::object(), purpose, setup));
   } else {
-    context = std::make_unique<Context>(std::make_shared<PageEnvironment>(call.loop(), browser->connection(), purpose, setup), "");
+    context = std::make_unique<Context>(
+        std::make_shared<PageEnvironment>(call.loop(), browser->connection(), purpose, setup), "");
   }
   const std::shared_ptr<Route>& route = browser->remote().route;
   auto lease = std::make_unique<Lease>(nullptr, route ? route : std::make_shared<Route>(""), std::move(context));
-  lease->remote_ = std::make_shared<RemoteWindow>(call.loop(), std::move(browser), *lease->context_, proxy, lease->route_);
+  lease->remote_ =
+      std::make_shared<RemoteWindow>(call.loop(), std::move(browser), *lease->context_, proxy, lease->route_);
   CO_ASSIGN_OR_RETURN(const std::shared_ptr<Page> page, co_await lease->context_->NewPage(call));
 
   // The page has had this already, but nobody heard the answer.
   const absl::Status guarded = (co_await page->channel().Send(call, "Fetch.enable", setup.at("Fetch.enable"))).status();
   if (Is(guarded, code::kUnsupported) && !needs_guard) {
-    Log(spdlog::level::warn, "browser.unguarded", {{"engine", Spelling(lease->engine())}, {"error", guarded.message()}});
+    Log(spdlog::level::warn, "browser.unguarded",
+        {{"engine", Spelling(lease->engine())}, {"error", guarded.message()}});
   } else if (!guarded.ok()) {
     co_return Is(guarded, code::kUnsupported) ? WithContext(guarded, "allowedDomains cannot be enforced") : guarded;
   }

@@ -5,22 +5,22 @@
 
 #include "browserd/v1/common.pb.h"
 #include "engine/browser/chromium.h"
+#include "engine/browser/remote_window.h"
 #include "engine/egress/proxy.h"
 #include "engine/page/context.h"
-#include "engine/browser/remote_window.h"
 
 namespace browserd {
 
-// A browser context with one blank page, whose traffic is held to its own route: by the proxy in a Chromium of ours, and
-// as far as the protocol allows in a remote one. It serves one session, and is discarded with the lease.
+// A browser context with one blank page, whose traffic is held to its own route: by the proxy in a Chromium of ours,
+// and as far as the protocol allows in a remote one. It serves one session, and is discarded with the lease.
 class Lease {
  public:
   static Task<std::unique_ptr<Lease>> Prepare(const Call& call, std::shared_ptr<Chromium> chromium, Proxy& proxy,
                                               Purpose purpose);
 
   // Fails with `unsupported` if the browser cannot intercept requests and `needs_guard` is set.
-  static Task<std::unique_ptr<Lease>> PrepareRemote(const Call& call, std::shared_ptr<RemoteBrowser> browser, Proxy& proxy,
-                                                    Purpose purpose, bool own_context, bool needs_guard);
+  static Task<std::unique_ptr<Lease>> PrepareRemote(const Call& call, std::shared_ptr<RemoteBrowser> browser,
+                                                    Proxy& proxy, Purpose purpose, bool own_context, bool needs_guard);
 
   Lease(std::shared_ptr<Chromium> chromium, std::shared_ptr<Route> route, std::unique_ptr<Context> context)
       : chromium_(std::move(chromium)), route_(std::move(route)), context_(std::move(context)) {}

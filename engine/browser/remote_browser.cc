@@ -1,6 +1,7 @@
 #include "engine/browser/remote_browser.h"
 
 #include <absl/strings/str_cat.h>
+
 #include "engine/page/page.h"
 #include "policy/proto_json.h"
 
@@ -48,7 +49,8 @@ RemoteBrowser::RemoteBrowser(Loop& loop, Remote remote)
   to_targets_ = connection_->browser()->events().Subscribe([this](std::string_view method, const Json& params) {
     if (method != "Target.attachedToTarget") return;
     // By then, every context has heard of it.
-    life_.loop().Post([connection = connection_, session = StringAt(params, "sessionId")] { LetGoIfUnwanted(*connection, session); });
+    life_.loop().Post(
+        [connection = connection_, session = StringAt(params, "sessionId")] { LetGoIfUnwanted(*connection, session); });
   });
   loop.Spawn(Supervise(life_, connection_));
 }
@@ -62,7 +64,8 @@ absl::Status ExplainRemote(const absl::Status& failure, v1::Engine engine) {
   const std::string browser = absl::StrCat("the ", Spelling(engine), " browser");
   if (Is(failure, code::kTimeout)) return Error(code::kUnreachable, browser + " did not answer in time", "silent");
   if (ReasonOf(failure) == cdp::kCrashed) return Error(code::kUnreachable, browser + " hung up", "broken");
-  if (ReasonOf(failure) == cdp::kRefused) return Error(code::kEngineUnavailable, absl::StrCat(browser, " refused: ", failure.message()));
+  if (ReasonOf(failure) == cdp::kRefused)
+    return Error(code::kEngineUnavailable, absl::StrCat(browser, " refused: ", failure.message()));
   return failure;
 }
 

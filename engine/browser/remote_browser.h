@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+
 #include "browserd/v1/common.pb.h"
 #include "engine/cdp/connection.h"
 #include "engine/egress/route.h"

@@ -5,7 +5,8 @@
 
 namespace browserd {
 
-RemoteWindow::RemoteWindow(Loop& loop, std::shared_ptr<RemoteBrowser> browser, Context& context, Proxy& proxy, std::shared_ptr<Route> route)
+RemoteWindow::RemoteWindow(Loop& loop, std::shared_ptr<RemoteBrowser> browser, Context& context, Proxy& proxy,
+                           std::shared_ptr<Route> route)
     : life_(loop),
       takes_downloads_(context.purpose() == Purpose::kCommands),
       browser_(std::move(browser)),
@@ -29,11 +30,15 @@ PageSetup RemoteWindow::Setup(Purpose purpose, const std::string& user_agent) {
   return setup;
 }
 
-void RemoteWindow::Pass(const PageEvent& paused, Json changes) { guard_->Pass(paused.channel, paused.params, std::move(changes)); }
+void RemoteWindow::Pass(const PageEvent& paused, Json changes) {
+  guard_->Pass(paused.channel, paused.params, std::move(changes));
+}
 
 void RemoteWindow::Catch(const PageEvent& paused, Json headers) {
   if (takes_downloads_) return downloads_->Catch(paused.channel, paused.params, std::move(headers));
-  paused.channel->Start("Fetch.continueResponse", {{"requestId", At(paused.params, "requestId")}, {"responseCode", 200}, {"responseHeaders", std::move(headers)}});
+  paused.channel->Start(
+      "Fetch.continueResponse",
+      {{"requestId", At(paused.params, "requestId")}, {"responseCode", 200}, {"responseHeaders", std::move(headers)}});
 }
 
 }  // namespace browserd

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+
 #include "engine/browser/download_catcher.h"
 #include "engine/browser/remote_browser.h"
 #include "engine/browser/request_guard.h"
@@ -11,7 +12,8 @@ namespace browserd {
 // What a lease on a remote browser has in place of our proxy and our disk. Its context must outlive it.
 class RemoteWindow final : public RemoteTraffic {
  public:
-  RemoteWindow(Loop& loop, std::shared_ptr<RemoteBrowser> browser, Context& context, Proxy& proxy, std::shared_ptr<Route> route);
+  RemoteWindow(Loop& loop, std::shared_ptr<RemoteBrowser> browser, Context& context, Proxy& proxy,
+               std::shared_ptr<Route> route);
   ~RemoteWindow() override { life_.Cancel(absl::CancelledError()); }
 
   // What each of its pages gets before it runs.

@@ -5,21 +5,23 @@
 namespace browserd {
 
 Subscription RequestGuard::WatchWorkers(cdp::Connection& connection, Context& context) {
-  return context.browser().events().Subscribe([this, &connection, &context](std::string_view method, const Json& params) {
-    const Json& target = At(params, "targetInfo");
-    if (method == "Target.attachedToTarget" && StringAt(target, "type") != "page" && context.Holds(target)) {
-      Adopt(connection, StringAt(params, "sessionId"));
-    } else if (method == "Target.detachedFromTarget") {
-      workers_.erase(StringAt(params, "sessionId"));
-    }
-  });
+  return context.browser().events().Subscribe(
+      [this, &connection, &context](std::string_view method, const Json& params) {
+        const Json& target = At(params, "targetInfo");
+        if (method == "Target.attachedToTarget" && StringAt(target, "type") != "page" && context.Holds(target)) {
+          Adopt(connection, StringAt(params, "sessionId"));
+        } else if (method == "Target.detachedFromTarget") {
+          workers_.erase(StringAt(params, "sessionId"));
+        }
+      });
 }
 
 void RequestGuard::Adopt(cdp::Connection& connection, const std::string& session) {
   const std::shared_ptr<cdp::Channel> channel = connection.Attach(session);
-  workers_[session] = {channel, channel->events().Subscribe([this, channel](std::string_view method, const Json& params) {
-    if (method == "Fetch.requestPaused") Pass(channel, params, Json::object());
-  })};
+  workers_[session] = {channel,
+                       channel->events().Subscribe([this, channel](std::string_view method, const Json& params) {
+                         if (method == "Fetch.requestPaused") Pass(channel, params, Json::object());
+                       })};
   channel->Start("Fetch.enable");
   channel->Start("Runtime.runIfWaitingForDebugger");
 }
@@ -29,7 +31,8 @@ void RequestGuard::Pass(std::shared_ptr<cdp::Channel> channel, const Json& pause
   loop_.Spawn(Decide(shared_from_this(), std::move(channel), StringAt(paused, "request", "url"), std::move(changes)));
 }
 
-Job RequestGuard::Decide(std::shared_ptr<RequestGuard> self, std::shared_ptr<cdp::Channel> channel, std::string url, Json answer) {
+Job RequestGuard::Decide(std::shared_ptr<RequestGuard> self, std::shared_ptr<cdp::Channel> channel, std::string url,
+                         Json answer) {
   if ((co_await self->Check(url)).ok()) {
     channel->Start("Fetch.continueRequest", std::move(answer));
   } else {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <set>
 #include <string>
+
 #include "engine/egress/proxy.h"
 #include "engine/page/context.h"
 
@@ -30,7 +31,8 @@ class RequestGuard : public std::enable_shared_from_this<RequestGuard> {
     Subscription to_requests;
   };
 
-  static Job Decide(std::shared_ptr<RequestGuard> self, std::shared_ptr<cdp::Channel> channel, std::string url, Json answer);
+  static Job Decide(std::shared_ptr<RequestGuard> self, std::shared_ptr<cdp::Channel> channel, std::string url,
+                    Json answer);
   Task<> Check(const std::string& url);
   void Adopt(cdp::Connection& connection, const std::string& session);
 

@@ -2,7 +2,9 @@
 
 #include <memory>
 #include <optional>
+
 #include "engine/browser/desktops.h"
+#include "engine/browser/hosted_browsers.h"
 #include "engine/browser/pool.h"
 
 namespace browserd {
@@ -19,7 +21,7 @@ struct Placement {
 // Chooses the browser that a session opens in, and gets a lease on it.
 class Sources {
  public:
-  Sources(Pool& pool, Proxy& proxy) : pool_(pool), proxy_(proxy) {}
+  Sources(Loop& loop, Pool& pool, Proxy& proxy) : pool_(pool), proxy_(proxy), http_(loop), hosted_(loop, http_) {}
 
   // They must outlive this.
   void UseDesktops(Desktops& desktops) { desktops_ = &desktops; }
@@ -27,22 +29,40 @@ class Sources {
   // The rules that a session would get if it opened now.
   EgressRules RulesFor(const Owner& owner, const BrowserProfile& profile) const;
 
-  // Fails with `unreachable` or `unsupported`, or as Pool::Acquire does.
-  Task<Placement> Open(const Call& call, const Owner& owner, std::shared_ptr<const BrowserProfile> profile, Purpose purpose);
+  // Fails with `unreachable` or `unsupported`, or as Pool::Acquire and HostedService do.
+  Task<Placement> Open(const Call& call, const Owner& owner, std::shared_ptr<const BrowserProfile> profile,
+                       Purpose purpose);
 
   // One more window where `first` is, with a cookie jar of its own.
-  Task<std::unique_ptr<Lease>> OpenBeside(const Call& call, const Owner& owner, const BrowserProfile& profile, const Lease& first);
+  Task<std::unique_ptr<Lease>> OpenBeside(const Call& call, const Owner& owner, const BrowserProfile& profile,
+                                          const Lease& first);
+
+  // Whether a page of this browser's may be tried again on Browser-Use, as far as its settings and the server's keys
+  // say.
+  bool HasFallback(const BrowserProfile& profile) const;
+
+  // False for a host that is private, unless the service is too. It could not be reached from there, and is not told.
+  asio::awaitable<bool> FallbackReaches(HostPort server);
+
+  Task<std::unique_ptr<Lease>> OpenFallback(const Call& call, const BrowserProfile& profile);
 
   Pool& pool() const { return pool_; }
+  HostedBrowsers& hosted() { return hosted_; }
 
  private:
   // The private hosts of the desktop that a session would prefer, if there is one.
   std::optional<PrivateHosts> DesktopFor(const Owner& owner, const BrowserProfile& profile) const;
-  Task<std::unique_ptr<Lease>> LeaseDesktop(const Call& call, const Owner& owner, const BrowserProfile& profile, Purpose purpose, bool own_jar);
-  Task<std::unique_ptr<Lease>> LeaseRemote(const Call& call, Remote remote, const BrowserProfile& profile, Purpose purpose);
+  Task<Remote> Reach(const Call& call, const BrowserProfile& profile);
+  Task<std::unique_ptr<Lease>> LeaseDesktop(const Call& call, const Owner& owner, const BrowserProfile& profile,
+                                            Purpose purpose, bool own_jar);
+  Task<std::unique_ptr<Lease>> LeaseRemote(const Call& call, Remote remote, const BrowserProfile& profile,
+                                           Purpose purpose);
 
   Pool& pool_;
   Proxy& proxy_;
+  // Never stopped, since paid browsers are given back during a shutdown.
+  HttpClient http_;
+  HostedBrowsers hosted_;
   Desktops* desktops_ = nullptr;
 };
 

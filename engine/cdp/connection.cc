@@ -1,10 +1,10 @@
 #include "engine/cdp/connection.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_cat.h>
 
 #include "policy/text.h"
-#include <absl/cleanup/cleanup.h>
 
 namespace browserd::cdp {
 namespace {

@@ -114,7 +114,8 @@ Task<v1::PdfResult> Pdf(Scope& scope, const v1::Pdf& args) {
     return size <= kMaxFileBytes ? absl::OkStatus() : Error(code::kEngineError, "the PDF is over 100 MB", "too_large");
   };
   v1::PdfResult result;
-  CO_ASSIGN_OR_RETURN(*result.mutable_data(), co_await cdp::ReadStream(scope.call, channel, StringAt(printed, "stream"), fits));
+  CO_ASSIGN_OR_RETURN(*result.mutable_data(),
+                      co_await cdp::ReadStream(scope.call, channel, StringAt(printed, "stream"), fits));
   co_return result;
 }
 

@@ -58,7 +58,8 @@ Task<v1::ReadResponse> Dispatcher::Read(Call call, Caller caller, v1::ReadReques
   CO_ASSIGN_OR_RETURN(SessionSpec spec, Resolve(caller, request.user(), request.browser()));
   spec.key = request.session_key();
   spec.purpose = Purpose::kRead;
-  const absl::StatusOr<Url> url = CheckUrlFor(spec, sessions_.sources().RulesFor(spec.owner, *spec.profile), request.url());
+  const absl::StatusOr<Url> url =
+      CheckUrlFor(spec, sessions_.sources().RulesFor(spec.owner, *spec.profile), request.url());
   CO_RETURN_IF_ERROR(url);
   call = call.Within(ReadBudget(request));
   absl::StatusOr<v1::ReadResponse> response = co_await ReadOnce(call, spec, *url, request);
@@ -140,6 +141,10 @@ Task<> Dispatcher::Perform(Scope& scope, const Caller& caller, v1::CommandRespon
   spec.key = request.session_key();
   const std::shared_ptr<Session> present = scope.lane.session();
   scope.call = scope.call.Within(BudgetOf(request, present ? present->profile() : *spec.profile));
+  if (!present && spec.profile->settings.engine() == v1::BrowserSettings::SOURCE_BROWSER_USE && !request.has_close()) {
+    co_return Error(code::kStepwiseUnsupported,
+                    absl::StrCat(code::kStepwiseUnsupported.name, ": the engine browser-use only runs tasks"));
+  }
   if (traits.needs() == v1::CommandTraits::NEEDS_NOTHING) co_return co_await RunHandler(scope, response);
 
   CO_RETURN_IF_ERROR(
@@ -173,7 +178,8 @@ Task<> Dispatcher::EnterSession(Scope& scope, SessionSpec spec, bool may_open) {
     if (!lane.lost().ok() && (!may_open || (lane.ReportLoss() && !request.has_session_open()))) co_return lane.lost();
     if (!may_open) co_return no_page;
     const std::string& url = request.has_navigate() ? request.navigate().url() : request.session_open().url();
-    if (!url.empty()) CO_RETURN_IF_ERROR(CheckUrlFor(spec, sessions_.sources().RulesFor(spec.owner, *spec.profile), url));
+    if (!url.empty())
+      CO_RETURN_IF_ERROR(CheckUrlFor(spec, sessions_.sources().RulesFor(spec.owner, *spec.profile), url));
     CO_ASSIGN_OR_RETURN(std::shared_ptr<Session> opened, co_await sessions_.Open(scope.call, std::move(spec)));
     lane.Hold(std::move(opened));
     scope.opened_session = true;

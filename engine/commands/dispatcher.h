@@ -33,8 +33,12 @@ class Dispatcher {
   asio::awaitable<v1::CommandResponse> Run(const Lane::Turn& turn, const Caller& caller,
                                            const v1::CommandRequest& request, FollowUp* follow_up = nullptr);
 
- private:
+  // Whose a call is, and with which browser.
   absl::StatusOr<SessionSpec> Resolve(const Caller& caller, const std::string& user, const std::string& browser) const;
+
+  Sources& sources() const { return sessions_.sources(); }
+
+ private:
   Task<v1::ReadResponse> ReadOnce(const Call& call, const SessionSpec& spec, const Url& url,
                                   const v1::ReadRequest& request);
   Task<> Perform(Scope& scope, const Caller& caller, v1::CommandResponse& response);

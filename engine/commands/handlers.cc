@@ -1,5 +1,6 @@
 #include "engine/commands/handlers.h"
 
+#include "engine/commands/fallback.h"
 #include "engine/commands/settling.h"
 
 namespace browserd {
@@ -34,6 +35,7 @@ Task<> RunHandler(Scope& scope, v1::CommandResponse& response) {
   const auto& arguments = v1::CommandRequest::GetReflection()->GetMessage(*scope.request, &command);
   auto& result = *v1::CommandResponse::GetReflection()->MutableMessage(
       &response, v1::CommandResponse::descriptor()->FindFieldByName(command.name()));
+  GuardPrivacy(scope);
   const std::optional<Aftermath> aftermath = TraitsOf(command).acts() ? std::optional(Aftermath(scope)) : std::nullopt;
   absl::Status outcome = co_await Guard(AllHandlers().For(command.message_type())(scope, arguments, result));
   if (outcome.ok() && aftermath) outcome = co_await aftermath->Await(scope);

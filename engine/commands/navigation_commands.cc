@@ -1,5 +1,6 @@
 // Opening URLs and moving through history.
 #include "engine/commands/clearance.h"
+#include "engine/commands/fallback.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/opening.h"
 #include "engine/page/page_script.h"
@@ -24,7 +25,7 @@ Task<v1::NavigateResult> Navigate(Scope& scope, const v1::Navigate& args) {
     interceptor.NameOrigin(url.Origin()) = {args.headers().begin(), args.headers().end()};
     CO_RETURN_IF_ERROR(co_await scope.workspace().Configure(scope.call, interceptor.Setup()));
   }
-  co_return co_await OpenPage(scope, url, args.wait_until());
+  co_return co_await OpenPageOrFallBack(scope, url, args.wait_until());
 }
 
 // Sends a command that starts a navigation and says nothing of how that went.

@@ -1,6 +1,7 @@
 // Reading the page and its elements.
 #include <absl/strings/str_cat.h>
 
+#include "engine/commands/fallback.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/looking.h"
 #include "engine/page/content.h"
@@ -94,10 +95,15 @@ Task<v1::ErrorsResult> Errors(Scope& scope, const v1::Errors& args) {
   co_return ListOrClear(scope.workspace().console.errors, args.clear(), &v1::ErrorsResult::mutable_errors);
 }
 
+Task<v1::SnapshotResult> Snapshot(Scope& scope, const v1::Snapshot& args) {
+  if (args.offset() == 0) CO_RETURN_IF_ERROR(co_await FallBackIfWalled(scope));
+  co_return co_await TakeSnapshot(scope, args);
+}
+
 }  // namespace
 
 void AddReadingCommands(Handlers& handlers) {
-  handlers.Add(TakeSnapshot);
+  handlers.Add(Snapshot);
   handlers.Add(DiffSnapshot);
   handlers.Add(GetContent);
   handlers.Add(Get);

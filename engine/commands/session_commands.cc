@@ -1,4 +1,5 @@
 // Opening, testing and closing sessions.
+#include "engine/commands/fallback.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/opening.h"
 
@@ -25,7 +26,7 @@ Task<v1::SessionOpenResult> SessionOpen(Scope& scope, const v1::SessionOpen& arg
   v1::SessionOpenResult result;
   if (!args.url().empty()) {
     CO_ASSIGN_OR_RETURN(const Url url, ClearUrl(scope, args.url()));
-    CO_ASSIGN_OR_RETURN(*result.mutable_page(), co_await OpenPage(scope, url));
+    CO_ASSIGN_OR_RETURN(*result.mutable_page(), co_await OpenPageOrFallBack(scope, url));
   }
   result.set_launched(scope.opened_session);
   result.set_reused(!scope.opened_session);

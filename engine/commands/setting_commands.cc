@@ -127,8 +127,7 @@ Task<v1::SetResult> Set(Scope& scope, const v1::Set& args) {
   for (const auto& window : workspace.windows()) {
     if (!args.has_geo()) break;
     CO_RETURN_IF_ERROR(co_await window->context().browser().Send(
-        scope.call, "Browser.grantPermissions",
-        window->context().Scoped({{"permissions", {"geolocation"}}})));
+        scope.call, "Browser.grantPermissions", window->context().Scoped({{"permissions", {"geolocation"}}})));
   }
   CO_RETURN_IF_ERROR(co_await workspace.Configure(scope.call, setup));
   v1::SetResult result;

@@ -56,8 +56,7 @@ Task<> SetCookies(Scope& scope, const v1::Cookies& args) {
     }
   }
   const Context& jar = scope.tab->window->context();
-  const auto set = co_await jar.browser().Send(scope.call, "Storage.setCookies",
-                                               jar.Scoped({{"cookies", list}}));
+  const auto set = co_await jar.browser().Send(scope.call, "Storage.setCookies", jar.Scoped({{"cookies", list}}));
   if (ReasonOf(set.status()) == cdp::kRefused) co_return Invalid("a cookie's name, value or domain is not allowed");
   CO_RETURN_IF_ERROR(set);
   // Chromium drops some without a word, such as SameSite=None without secure.

@@ -68,7 +68,8 @@ Task<> Tunnel(tcp::socket& socket, const Url& proxy, const HostPort& target, Res
 
 }  // namespace
 
-absl::Status CheckDestination(const HostPort& server, Address address, const EgressRules& rules, const OwnPorts& own_ports) {
+absl::Status CheckDestination(const HostPort& server, Address address, const EgressRules& rules,
+                              const OwnPorts& own_ports) {
   if (!own_ports.Include(address, server.port)) return rules.CheckAddress(server.host, address);
   return Error(code::kBlockedPrivateHost, absl::StrCat(server.ToString(), " is one of browserd's own ports"));
 }

@@ -9,7 +9,8 @@
 namespace browserd {
 
 // Decides on one address of `server`. Fails with `blocked_private_host`.
-absl::Status CheckDestination(const HostPort& server, Address address, const EgressRules& rules, const OwnPorts& own_ports);
+absl::Status CheckDestination(const HostPort& server, Address address, const EgressRules& rules,
+                              const OwnPorts& own_ports);
 
 // Resolves `server` once, checks every address, and connects `socket` to one that passed, directly or through the
 // rules' upstream proxy. Closing the socket ends the attempt. Fails with `blocked_private_host` or `engine_error`.

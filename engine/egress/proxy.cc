@@ -9,8 +9,8 @@
 #include <boost/asio/use_awaitable.hpp>
 
 #include "engine/base/random.h"
-#include "engine/egress/proxy_connection.h"
 #include "engine/egress/dialer.h"
+#include "engine/egress/proxy_connection.h"
 
 namespace browserd {
 namespace {

@@ -4,7 +4,7 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
 
-#include "engine/model/retry.h"
+#include "engine/net/retry.h"
 #include "policy/text.h"
 
 namespace browserd {

@@ -32,6 +32,9 @@ class HttpClient {
   // Fails the calls that are under way and all later ones, and closes every connection.
   void Stop();
 
+  // For other kinds of connection to the same services.
+  const std::shared_ptr<ServiceDialer>& dialer() const { return dialer_; }
+
  private:
   struct Kept {
     std::string origin;

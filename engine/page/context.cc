@@ -43,8 +43,8 @@ Task<std::shared_ptr<Page>> Context::NewPage(const Call& call) {
   if (pages_.size() >= kMaxPages) {
     co_return Error(code::kEngineError, absl::StrCat("at most ", kMaxPages, " tabs can be open"), "too_many_tabs");
   }
-  CO_ASSIGN_OR_RETURN(const Json created, co_await browser().Send(call, "Target.createTarget",
-                                                                  Scoped({{"url", "about:blank"}})));
+  CO_ASSIGN_OR_RETURN(const Json created,
+                      co_await browser().Send(call, "Target.createTarget", Scoped({{"url", "about:blank"}})));
   const auto find = [&] { return std::ranges::find(pages_, StringAt(created, "targetId"), &Page::id); };
   CO_RETURN_IF_ERROR(co_await call.Until(pages_changed_, [&] { return find() != pages_.end(); }));
   co_return *find();

@@ -4,11 +4,11 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
+#include <re2/re2.h>
 
 #include "policy/text.h"
 #include "policy/url.h"
 #include "policy/url_pattern.h"
-#include <re2/re2.h>
 
 namespace browserd {
 namespace {
@@ -32,9 +32,8 @@ void Continue(const PageEvent& event, RemoteTraffic* remote, Json changes = Json
 // Whether the headless shell would save a document with these headers rather than show it.
 bool IsDownload(const Json& headers) {
   static constexpr LazyRE2 kAttachment = {R"((?i)\s*attachment\b)"};
-  static constexpr LazyRE2 kShown = {
-      R"((?i)\s*((text|image|audio|video|multipart|unknown)/|\*/|$|)"
-      R"(application/(unknown|([\w.-]+\+)?(json|xml)|(x-)?(java|ecma)script)\s*(;|$)))"};
+  static constexpr LazyRE2 kShown = {R"((?i)\s*((text|image|audio|video|multipart|unknown)/|\*/|$|)"
+                                     R"(application/(unknown|([\w.-]+\+)?(json|xml)|(x-)?(java|ecma)script)\s*(;|$)))"};
   static constexpr LazyRE2 kSavedText = {R"((?i)\s*text/(x-)?(csv|comma-|tsv|tab-|v?calendar|vcard|vcf|rtf))"};
   return std::ranges::any_of(headers, [](const Json& header) {
     const std::string name = absl::AsciiStrToLower(StringAt(header, "name"));
@@ -66,7 +65,8 @@ PageSetup Interceptor::Setup() const {
       !headers.empty() || std::ranges::any_of(origins, [](const auto& entry) { return !entry.second.empty(); });
   if (is_remote || !mocks.empty() || adds_headers || credentials) patterns.push_back({{"urlPattern", "*"}});
   if (!fence.empty() || delay) patterns.push_back({{"resourceType", "Document"}});
-  if (is_remote || !downloading_tab.empty()) patterns.push_back({{"resourceType", "Document"}, {"requestStage", "Response"}});
+  if (is_remote || !downloading_tab.empty())
+    patterns.push_back({{"resourceType", "Document"}, {"requestStage", "Response"}});
   return {{"Fetch.enable", {{"patterns", patterns}, {"handleAuthRequests", credentials.has_value()}}}};
 }
 
@@ -104,7 +104,8 @@ void Interceptor::OnRequest(const PageEvent& event, RemoteTraffic* remote) {
   }
   std::string type = absl::AsciiStrToLower(StringAt(event.params, "resourceType"));
   if (type == "document" && delay) {
-    const auto resume = [this, weak = remote != nullptr ? std::optional(remote->weak_from_this()) : std::nullopt](const PageEvent& later) {
+    const auto resume = [this, weak = remote != nullptr ? std::optional(remote->weak_from_this())
+                                                        : std::nullopt](const PageEvent& later) {
       if (!weak || !weak->expired()) OnRequest(later, weak ? weak->lock().get() : nullptr);
     };
     if (delay(event, resume)) return;

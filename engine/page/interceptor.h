@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -8,7 +9,6 @@
 
 #include "engine/page/page.h"
 #include "policy/domain_list.h"
-#include <memory>
 
 namespace browserd {
 

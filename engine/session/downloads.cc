@@ -44,7 +44,9 @@ Subscription Downloads::Allow(Lease& window) {
   const std::filesystem::path& folder =
       folders_.emplace_back(window.chromium().profile() / ("downloads-" + RandomToken()));
   Context& context = window.context();
-  context.browser().Start("Browser.setDownloadBehavior", context.Scoped({{"behavior", "allowAndName"}, {"downloadPath", folder.string()}, {"eventsEnabled", true}}));
+  context.browser().Start(
+      "Browser.setDownloadBehavior",
+      context.Scoped({{"behavior", "allowAndName"}, {"downloadPath", folder.string()}, {"eventsEnabled", true}}));
   // These events name no context, and every session of the process hears them all.
   return context.browser().events().Subscribe([this, &context, folder](std::string_view method, const Json& params) {
     if (method == "Browser.downloadProgress") return OnProgress(context, params);
@@ -58,12 +60,14 @@ Subscription Downloads::AllowRemote(Lease& window) {
   return window.context().events().Subscribe([this, &remote = *window.remote()](const PageEvent& event) {
     if (event.method != "Page.downloadWillBegin" || waiting_.size() >= kMaxWaiting) return;
     const int number = Begin(event.params).number;
-    remote.life().loop().Spawn(Fetch(alive_, remote.downloads(), event.page.frames().Find(StringAt(event.params, "frameId")),
+    remote.life().loop().Spawn(Fetch(alive_, remote.downloads(),
+                                     event.page.frames().Find(StringAt(event.params, "frameId")),
                                      StringAt(event.params, "url"), number));
   });
 }
 
-Job Downloads::Fetch(std::weak_ptr<void> alive, std::shared_ptr<DownloadCatcher> catcher, std::shared_ptr<Frame> frame, std::string url, int number) {
+Job Downloads::Fetch(std::weak_ptr<void> alive, std::shared_ptr<DownloadCatcher> catcher, std::shared_ptr<Frame> frame,
+                     std::string url, int number) {
   absl::StatusOr<std::string> bytes = co_await catcher->BytesOf(std::move(frame), std::move(url));
   if (alive.expired()) co_return;
   File& file = *std::ranges::find(waiting_, number, &File::number);
@@ -75,7 +79,8 @@ Job Downloads::Fetch(std::weak_ptr<void> alive, std::shared_ptr<DownloadCatcher>
 }
 
 Downloads::File& Downloads::Begin(const Json& params) {
-  File& file = waiting_.emplace_back(++begun_, Shorten(StringAt(params, "suggestedFilename"), 255), Shorten(StringAt(params, "url"), 2000));
+  File& file = waiting_.emplace_back(++begun_, Shorten(StringAt(params, "suggestedFilename"), 255),
+                                     Shorten(StringAt(params, "url"), 2000));
   on_begin_.Emit(file.name, file.url);
   changed_.Emit();
   return file;

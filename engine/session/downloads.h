@@ -48,7 +48,8 @@ class Downloads {
   File& Begin(const Json& params);
   bool TooMuchWith(const File& file) const;
   Subscription AllowRemote(Lease& window);
-  Job Fetch(std::weak_ptr<void> alive, std::shared_ptr<DownloadCatcher> catcher, std::shared_ptr<Frame> frame, std::string url, int number);
+  Job Fetch(std::weak_ptr<void> alive, std::shared_ptr<DownloadCatcher> catcher, std::shared_ptr<Frame> frame,
+            std::string url, int number);
   void OnProgress(Context& context, const Json& params);
 
   std::list<File> waiting_;

@@ -22,6 +22,9 @@ class EffectLog {
 
   v1::Effects Take(const Tabs& tabs);
 
+  // The tabs that are open now will not be reported as new.
+  void SkipNewTabs(const Tabs& tabs) { tabs_reported_ = tabs.opened(); }
+
  private:
   v1::Effects effects_;
   int tabs_reported_ = 1;

@@ -46,8 +46,9 @@ std::shared_ptr<Session> Session::Start(Loop& loop, SessionSpec spec) {
   auto session = std::make_shared<Session>(loop, std::move(spec));
   loop.Spawn(EnforceLimits(session->life_, session, session->limits_changed_));
   const SessionLimits& limits = session->limits_;
-  session->Note("session.opened",
-                {{"engine", Spelling(session->spec_.engine)}, {"idleSeconds", limits.idle / 1s}, {"maxSeconds", limits.length / 1s}});
+  session->Note("session.opened", {{"engine", Spelling(session->spec_.engine)},
+                                   {"idleSeconds", limits.idle / 1s},
+                                   {"maxSeconds", limits.length / 1s}});
   return session;
 }
 
@@ -61,16 +62,25 @@ Task<std::shared_ptr<Lease>> Session::AddWindow(const Call& call, Admission::Slo
           self->Note("blocked", {{"host", server.ToString()}, {"code", CodeOf(why)}});
         });
       });
-  Subscription on_crash = lease->context().browser().on_end().Subscribe(
-      [this] {
-    if (spec_.engine == v1::ENGINE_CLOUD) return Close("crash", Lost("the browser crashed", cdp::kCrashed));
-    Close("disconnected", Lost(absl::StrCat("the ", Spelling(spec_.engine), " browser stopped answering"), "disconnected"));
+  Subscription on_crash = lease->context().browser().on_end().Subscribe([this, engine = lease->engine()] {
+    // It is only being tried, as a fallback.
+    if (engine != spec_.engine) return;
+    if (engine == v1::ENGINE_CLOUD) return Close("crash", Lost("the browser crashed", cdp::kCrashed));
+    Close("disconnected",
+          Lost(absl::StrCat("the ", Spelling(spec_.engine), " browser stopped answering"), "disconnected"));
   });
   if (workspace_.windows().empty()) {
-    CO_RETURN_IF_ERROR(co_await workspace_.Configure(
-        call, SetupFor(profile().settings, spec_.purpose, lease->user_agent())));
+    CO_RETURN_IF_ERROR(
+        co_await workspace_.Configure(call, SetupFor(profile().settings, spec_.purpose, lease->user_agent())));
   }
   co_return co_await workspace_.AddWindow(call, std::move(slot), std::move(lease), std::move(on_crash));
+}
+
+void Session::MoveTo(const Lease& window) {
+  for (const auto& other : workspace_.windows()) {
+    if (other.get() != &window) workspace_.DropWindow(*other);
+  }
+  spec_.engine = window.engine();
 }
 
 void Session::OnPageEvent(const PageEvent& event) {

@@ -51,6 +51,9 @@ class Session : public std::enable_shared_from_this<Session> {
   // Puts a browser context under the session's rules and settings.
   Task<std::shared_ptr<Lease>> AddWindow(const Call& call, Admission::Slot slot, std::shared_ptr<Lease> lease);
 
+  // Gives up every other window, and is on this one's engine from now on.
+  void MoveTo(const Lease& window);
+
   // Cancels the calls at work in it with `why`. Its contexts go when they have returned.
   void Close(std::string_view cause, const absl::Status& why);
 

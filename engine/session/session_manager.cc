@@ -26,7 +26,8 @@ Task<std::shared_ptr<Lease>> SessionManager::AddWindow(const Call& call, Session
   const SessionSpec& spec = session.spec();
   CO_ASSIGN_OR_RETURN(Admission::Slot slot, co_await admission_.Enter(call, spec.owner.agent));
   const std::shared_ptr<Lease> first = session.workspace().windows().front();
-  CO_ASSIGN_OR_RETURN(std::unique_ptr<Lease> lease, co_await sources_.OpenBeside(call, spec.owner, *spec.profile, *first));
+  CO_ASSIGN_OR_RETURN(std::unique_ptr<Lease> lease,
+                      co_await sources_.OpenBeside(call, spec.owner, *spec.profile, *first));
   co_return co_await session.AddWindow(call, std::move(slot), std::move(lease));
 }
 
@@ -42,7 +43,8 @@ std::shared_ptr<Lane> SessionManager::LaneFor(const Owner& owner, const std::str
 }
 
 Task<std::string> SessionManager::Probe(const Call& call, const std::string& agent) {
-  CO_ASSIGN_OR_RETURN(const std::unique_ptr<Lease> lease, co_await sources_.pool().Acquire(call, agent, Purpose::kCommands));
+  CO_ASSIGN_OR_RETURN(const std::unique_ptr<Lease> lease,
+                      co_await sources_.pool().Acquire(call, agent, Purpose::kCommands));
   co_return lease->version();
 }
 

@@ -21,6 +21,15 @@ void Tabs::Sync(const std::shared_ptr<Lease>& window) {
     if (Of(*page)) continue;
     tabs_.push_back(std::make_shared<Tab>(++opened_, page, window, InputDevices(page->frames().main()->channel())));
   }
+  Settle();
+}
+
+void Tabs::Forget(const Lease& window) {
+  std::erase_if(tabs_, [&](const auto& tab) { return tab->window.get() == &window; });
+  Settle();
+}
+
+void Tabs::Settle() {
   if (!std::ranges::contains(tabs_, active_)) {
     const auto before = active_before_.lock();
     active_ = std::ranges::contains(tabs_, before) ? before : tabs_.empty() ? nullptr : tabs_.back();

@@ -33,6 +33,9 @@ class Tabs {
   // Brings the list in line with a window's pages.
   void Sync(const std::shared_ptr<Lease>& window);
 
+  // Takes a window's tabs off the list.
+  void Forget(const Lease& window);
+
   // In the order they were opened.
   const std::vector<std::shared_ptr<Tab>>& all() const { return tabs_; }
 
@@ -49,6 +52,9 @@ class Tabs {
   Signal<>& changed() { return changed_; }
 
  private:
+  // Makes sure that the active tab is one that exists, and announces the change.
+  void Settle();
+
   std::vector<std::shared_ptr<Tab>> tabs_;
   std::shared_ptr<Tab> active_;
   std::weak_ptr<Tab> active_before_;

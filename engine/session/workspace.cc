@@ -13,10 +13,15 @@ Workspace::Workspace(Purpose purpose) : purpose_(purpose) {
 Task<std::shared_ptr<Lease>> Workspace::AddWindow(const Call& call, Admission::Slot slot, std::shared_ptr<Lease> lease,
                                                   Subscription on_crash) {
   Context& context = lease->context();
-  interceptor.is_remote = lease->remote() != nullptr;
+  if (lease->remote() != nullptr) {
+    interceptor.is_remote = true;
+    // What a session's earlier window was given would turn the guard off.
+    for (const auto& [method, params] : interceptor.Setup()) setup_[method] = params;
+  }
   Window& window = windows_.emplace_back(std::move(slot), lease);
-  window.subscriptions = {context.events().Subscribe([this, remote = lease->remote()](const PageEvent& event) { OnEvent(event, remote); }),
-                          context.pages_changed().Subscribe([this, lease] { tabs.Sync(lease); }), std::move(on_crash)};
+  window.subscriptions = {
+      context.events().Subscribe([this, remote = lease->remote()](const PageEvent& event) { OnEvent(event, remote); }),
+      context.pages_changed().Subscribe([this, lease] { tabs.Sync(lease); }), std::move(on_crash)};
   if (purpose_ == Purpose::kCommands) window.subscriptions.push_back(downloads.Allow(*lease));
   tabs.Sync(lease);
   CO_RETURN_IF_ERROR(co_await context.Configure(call, setup_));
@@ -26,6 +31,16 @@ Task<std::shared_ptr<Lease>> Workspace::AddWindow(const Call& call, Admission::S
 void Workspace::DropEmptyWindows() {
   const auto is_empty = [](const Window& window) { return window.lease->context().pages().empty(); };
   windows_.erase(std::remove_if(windows_.begin() + 1, windows_.end(), is_empty), windows_.end());
+}
+
+void Workspace::DropWindow(const Lease& window) {
+  const auto dropped = std::ranges::find(windows_, &window, [](const Window& known) { return known.lease.get(); });
+  if (dropped == windows_.end()) return;
+  const auto heir = std::ranges::find(windows_, nullptr, &Window::slot);
+  if (heir != windows_.end()) std::swap(heir->slot, dropped->slot);
+  window.route().Close();
+  tabs.Forget(window);
+  windows_.erase(dropped);
 }
 
 std::vector<std::shared_ptr<Lease>> Workspace::windows() const {

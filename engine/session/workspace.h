@@ -28,6 +28,9 @@ class Workspace {
   // Gives up the windows, other than the first, that have no tab left.
   void DropEmptyWindows();
 
+  // Gives up one of several windows with all its tabs. Its slot goes to a window that has none.
+  void DropWindow(const Lease& window);
+
   std::vector<std::shared_ptr<Lease>> windows() const;
 
   // Applies to every window, now and later.
@@ -71,6 +74,8 @@ class Workspace {
   } latest_snapshot;
   std::string latest_script_result;
   RunMemory run_memory;
+  // False once it may hold something private, or has had its one try on Browser-Use.
+  bool may_fall_back = true;
 
   // Cancelled to end the screencast.
   std::optional<Call> screencast;

@@ -6,11 +6,13 @@
 #include <csignal>
 
 #include "server/rpc/status.h"
+#include "tests/support/test_engine.h"
 
 namespace browserd::testing {
 namespace {
 
 std::vector<std::string> CommandLine(Json config) {
+  UseTestEngine(config);
   config.emplace("listen", "127.0.0.1:0");
   config.emplace("httpListen", "127.0.0.1:0");
   config.emplace("dataDir", ScratchPath("data"));

@@ -17,6 +17,8 @@ export interface Server extends AsyncDisposable {
   pid: number;
   /** The log rows of one kind so far. */
   logged(event: string): Record<string, unknown>[];
+  /** All that it has written so far. */
+  output(): string;
 }
 
 export async function freeAddress(): Promise<string> {
@@ -70,6 +72,7 @@ export async function startServer(config: object = {}, env: Record<string, strin
     origin: `http://${settings.httpListen}`,
     pid: child.pid as number,
     logged,
+    output: () => lines.join("\n"),
     [Symbol.asyncDispose]: () => running.disposeAsync(),
   };
 }

@@ -5,7 +5,7 @@
 #include "engine/base/loop.h"
 #include "engine/net/http_message.h"
 
-// When a model's API is asked again. The rules are those of the vendors' own SDKs.
+// When a service is asked again. The rules are those of the model vendors' own SDKs.
 namespace browserd {
 
 inline constexpr int kMaxModelRetries = 2;

@@ -1,4 +1,4 @@
-#include "engine/model/retry.h"
+#include "engine/net/retry.h"
 
 #include <absl/random/random.h>
 #include <absl/strings/numbers.h>
