@@ -19,8 +19,8 @@ namespace {
 namespace fs = std::filesystem;
 
 absl::Status Unusable(const fs::path& path, std::string_view why) {
-  return Error(code::kStoreUnavailable,
-               absl::StrCat("cannot use ", path.string(), ": ", why, "; mend that, or name another folder with --data-dir"));
+  return Error(code::kStoreUnavailable, absl::StrCat("cannot use ", path.string(), ": ", why,
+                                                     "; mend that, or name another folder with --data-dir"));
 }
 
 absl::Status Unusable(const fs::path& path) { return Unusable(path, std::generic_category().message(errno)); }

@@ -138,7 +138,8 @@ Task<Leases::Found> Leases::Find(Call call, Place place) {
 Task<Leases::Claim> Leases::Own(Call call, std::string kind, std::string key) {
   const std::shared_ptr<Lease> lease = LeaseAt({LeaseTable(kind), key});
   for (int attempt = 0; !lease->held; ++attempt) {
-    if (attempt == kMostAttempts) co_return Error(code::kStoreUnavailable, "the lease keeps changing hands", "contended");
+    if (attempt == kMostAttempts)
+      co_return Error(code::kStoreUnavailable, "the lease keeps changing hands", "contended");
     CO_ASSIGN_OR_RETURN(const Found found, co_await Find(call, lease->place));
     if (!found.holder.empty()) co_return Claim{.holder = found.holder};
     CO_ASSIGN_OR_RETURN(const Store::Outcome outcome, co_await Write(call, lease, {.replaces = found.mark}));
@@ -166,7 +167,8 @@ Task<std::optional<std::string>> Leases::HolderOf(Call call, std::string kind, s
 
 Task<Leases::Ticket> Leases::TakeOneOf(Call call, std::string quota, int limit) {
   const std::string table = absl::StrCat("quota:", quota);
-  if (std::distance(leases_.lower_bound({table, ""}), leases_.lower_bound({table + '\0', ""})) >= limit) co_return Ticket();
+  if (std::distance(leases_.lower_bound({table, ""}), leases_.lower_bound({table + '\0', ""})) >= limit)
+    co_return Ticket();
   const std::shared_ptr<Lease> lease = LeaseAt({table, absl::StrCat(roster_.self().id, " ", ++serial_)});
   if (lease->held) co_return lease;
   CO_RETURN_IF_ERROR(co_await SendReleases(call, table));
@@ -204,7 +206,8 @@ Task<> Leases::PutBack(Call call) {
       lease->held = true;
       CO_RETURN_IF_ERROR(co_await Write(call, lease, {.replaces = outcome.holder}));
     }
-    if (!lease->held) Log(spdlog::level::warn, "lease.lost", {{"table", place.first}, {"to", ReplicaOf(outcome.holder).address}});
+    if (!lease->held)
+      Log(spdlog::level::warn, "lease.lost", {{"table", place.first}, {"to", ReplicaOf(outcome.holder).address}});
   }
   co_return absl::OkStatus();
 }

@@ -85,7 +85,8 @@ TEST_F(Fleet, RacingClaimsMakeOneOwner) {
     server().Freeze();
     std::vector<Outcome<absl::StatusOr<Leases::Claim>>> claims;
     claims.reserve(6);
-    for (int at = 0; at < 6; ++at) claims.push_back(Start(racers.at(at % 3)->Own(call, "session", absl::StrCat(round))));
+    for (int at = 0; at < 6; ++at)
+      claims.push_back(Start(racers.at(at % 3)->Own(call, "session", absl::StrCat(round))));
     server().Thaw();
     std::set<std::string> owners;
     for (int at = 0; at < 6; ++at) {

@@ -92,7 +92,8 @@ struct RedisClient::Link : std::enable_shared_from_this<Link> {
     }
     connection.async_run(ConfigOf(server), [self = shared_from_this()](boost::system::error_code error) {
       const auto verdict = SSL_get_verify_result(self->stream().native_handle());
-      self->End(verdict != X509_V_OK ? absl::StrCat("its certificate was refused: ", X509_verify_cert_error_string(verdict))
+      self->End(verdict != X509_V_OK
+                    ? absl::StrCat("its certificate was refused: ", X509_verify_cert_error_string(verdict))
                 : error == redis::error::resp3_hello ? self->trouble
                                                      : error.message());
     });
@@ -180,7 +181,8 @@ Task<std::vector<std::string>> RedisClient::Run(Call call, std::vector<std::stri
     command.clear();
     link->Send(exchange);
     const Subscription on_end = link->changed.Subscribe([&] { exchange->changed.Emit(); });
-    CO_RETURN_IF_ERROR(co_await call.UntilOr(limit, exchange->changed, [&] { return exchange->answered || link->ended; }));
+    CO_RETURN_IF_ERROR(
+        co_await call.UntilOr(limit, exchange->changed, [&] { return exchange->answered || link->ended; }));
   }
   if (!exchange->answered && link->ended) co_return Unavailable(link->trouble);
   silent_ = !exchange->answered;
@@ -192,9 +194,8 @@ Task<std::vector<std::string>> RedisClient::Run(Call call, std::vector<std::stri
 absl::Status RedisClient::Unavailable(std::string_view why) const {
   // A server that does not know a command quotes its arguments, which for a login hold the password.
   why = why.substr(0, why.find(", with args beginning"));
-  return Error(code::kStoreUnavailable,
-               absl::StrCat("the store at ", server_.address.ToString(), " failed: ",
-                            absl::StrReplaceAll(why, {{server_.password, "[redacted]"}})));
+  return Error(code::kStoreUnavailable, absl::StrCat("the store at ", server_.address.ToString(), " failed: ",
+                                                     absl::StrReplaceAll(why, {{server_.password, "[redacted]"}})));
 }
 
 }  // namespace browserd

@@ -11,8 +11,8 @@
 namespace browserd {
 namespace {
 
-// A table is a hash of its values, a sorted set of its keys and another of when each ends. Every operation is one script
-// that starts with this, and goes by the store's clock, so that the replicas' clocks need not agree.
+// A table is a hash of its values, a sorted set of its keys and another of when each ends. Every operation is one
+// script that starts with this, and goes by the store's clock, so that the replicas' clocks need not agree.
 constexpr std::string_view kPrelude = R"lua(
 local values, order, ends, sequence = unpack(KEYS)
 local clock = redis.call('TIME')
@@ -131,8 +131,8 @@ class RedisStore final : public Store {
   }
 
   Task<Outcome> Put(Call call, std::string table, std::string key, std::string value, Terms terms) override {
-    Strings arguments = {key, "", LifeOf(terms.life), absl::StrCat(terms.capacity), Flag(terms.must_exist),
-                         Flag(terms.makes_room)};
+    Strings arguments = {
+        key, "", LifeOf(terms.life), absl::StrCat(terms.capacity), Flag(terms.must_exist), Flag(terms.makes_room)};
     arguments[1] = std::move(value);
     if (terms.replaces) arguments.push_back(*std::move(terms.replaces));
     CO_ASSIGN_OR_RETURN(Strings reply, co_await Eval(call, kPut, table, std::move(arguments)));
@@ -161,7 +161,8 @@ class RedisStore final : public Store {
     arguments.push_back(absl::StrCat(range.limit));
     CO_ASSIGN_OR_RETURN(Strings reply, co_await Eval(call, kScan, table, std::move(arguments)));
     std::vector<Entry> entries;
-    for (size_t at = 0; at + 1 < reply.size(); at += 2) entries.push_back({std::move(reply[at]), std::move(reply[at + 1])});
+    for (size_t at = 0; at + 1 < reply.size(); at += 2)
+      entries.push_back({std::move(reply[at]), std::move(reply[at + 1])});
     co_return entries;
   }
 

@@ -22,11 +22,13 @@ class Redis : public StoreFixture {
 
 TEST(RedisUrl, NamesTheServerAndNeverQuotesABadOne) {
   const RedisServer full = ParseRedisUrl("rediss://me:p%40ss@[::1]:7000/3").value();
-  EXPECT_EQ(absl::StrCat(full.tls, " ", full.user, " ", full.password, " ", full.address.ToString(), " ", full.database),
-            "1 me p@ss [::1]:7000 3");
+  EXPECT_EQ(
+      absl::StrCat(full.tls, " ", full.user, " ", full.password, " ", full.address.ToString(), " ", full.database),
+      "1 me p@ss [::1]:7000 3");
   EXPECT_EQ(ParseRedisUrl("redis://Valkey").value().address.ToString(), "valkey:6379");
-  for (const char* url : {"valkey:6379", "http://:hunter2@valkey", "redis://:hunter2@valkey/x", "redis://valkey/-1",
-                          "redis://hunter2:1#x@valkey", "redis://:hunter2/x@valkey", "redis://valkey?password=hunter2"}) {
+  for (const char* url :
+       {"valkey:6379", "http://:hunter2@valkey", "redis://:hunter2@valkey/x", "redis://valkey/-1",
+        "redis://hunter2:1#x@valkey", "redis://:hunter2/x@valkey", "redis://valkey?password=hunter2"}) {
     const absl::Status refusal = ParseRedisUrl(url).status();
     EXPECT_THAT(refusal, HasCode("invalid_argument")) << url;
     EXPECT_THAT(refusal.message(), Not(HasSubstr("hunter2")));
@@ -35,7 +37,8 @@ TEST(RedisUrl, NamesTheServerAndNeverQuotesABadOne) {
 
 TEST_F(Redis, NeedsTheSecretKey) {
   SetVariable("BROWSERD_SECRET_KEY", "");
-  EXPECT_THAT(Vault::Make(loop, {.store_url = "redis://127.0.0.1"}).status().message(), HasSubstr("BROWSERD_SECRET_KEY"));
+  EXPECT_THAT(Vault::Make(loop, {.store_url = "redis://127.0.0.1"}).status().message(),
+              HasSubstr("BROWSERD_SECRET_KEY"));
 }
 
 TEST_F(Redis, LogsInByUrlOrEnvironment) {
@@ -48,7 +51,8 @@ TEST_F(Redis, LogsInByUrlOrEnvironment) {
   EXPECT_EQ(Trouble("redis://" + address), "");
 
   // The rights that docs/store.md names.
-  server.Run({"ACL", "SETUSER", "browserd", "on", ">other", "~browserd:*", "+@connection", "+@read", "+@write", "+eval", "+time"});
+  server.Run({"ACL", "SETUSER", "browserd", "on", ">other", "~browserd:*", "+@connection", "+@read", "+@write", "+eval",
+              "+time"});
   SetVariable("BROWSERD_STORE_PASSWORD", "other");
   EXPECT_EQ(Save(*Open("redis://browserd@" + address + "/1"), "cookie"), absl::OkStatus());
 }

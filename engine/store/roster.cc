@@ -72,9 +72,9 @@ Task<std::vector<Roster::Replica>> Roster::Read(Call call) {
 }
 
 bool Roster::SeenLately(const Replica& replica, Instant now) const {
-  return now < seen_at_ + kBeatEvery / 2.0 && std::ranges::any_of(seen_, [&](const Replica& seen) {
-           return seen.id == replica.id && seen.address == replica.address;
-         });
+  return now < seen_at_ + kBeatEvery / 2.0 &&
+         std::ranges::any_of(
+             seen_, [&](const Replica& seen) { return seen.id == replica.id && seen.address == replica.address; });
 }
 
 Task<> Roster::Settled(Call call) {

@@ -37,7 +37,8 @@ class Roster {
   // Whether it was there a moment ago. This costs nothing.
   bool SeenLately(const Replica& replica, Instant now) const;
 
-  // Waits until a missing record or lease means what it says. Just after an outage, its owner may be about to put it back.
+  // Waits until a missing record or lease means what it says. Just after an outage, its owner may be about to put it
+  // back.
   Task<> Settled(Call call);
 
  private:

@@ -53,7 +53,8 @@ int SqliteDatabase::Change(const char* sql, std::initializer_list<Parameter> par
 void SqliteDatabase::Transact(absl::FunctionRef<void()> work) {
   Run("BEGIN IMMEDIATE");
   const absl::Cleanup undo = [this] {
-    if (!sqlite3_get_autocommit(connection_.get())) sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+    if (!sqlite3_get_autocommit(connection_.get()))
+      sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
   };
   work();
   Run("COMMIT");

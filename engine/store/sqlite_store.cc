@@ -46,8 +46,9 @@ Store::Outcome PutOnTerms(SqliteDatabase& db, std::string_view table, std::strin
     const int64_t excess = db.Number("SELECT count(*) FROM entries WHERE tbl = ?", {table}) + 1 - terms.capacity;
     if (excess > 0) {
       if (!terms.makes_room) return {kFull};
-      db.Run("DELETE FROM entries WHERE rowid IN (SELECT rowid FROM entries WHERE tbl = ? ORDER BY expires, key LIMIT ?)",
-             {table, excess});
+      db.Run(
+          "DELETE FROM entries WHERE rowid IN (SELECT rowid FROM entries WHERE tbl = ? ORDER BY expires, key LIMIT ?)",
+          {table, excess});
     }
   }
   Set(db, table, key, value, terms.life);
@@ -99,16 +100,16 @@ class SqliteStore final : public Store {
   }
 
   Task<Outcome> Put(Call call, std::string table, std::string key, std::string value, Terms terms) override {
-    return Write<Outcome>(call, [=, value = std::move(value)](SqliteDatabase& db) {
-      return PutOnTerms(db, table, key, value, terms);
-    });
+    return Write<Outcome>(
+        call, [=, value = std::move(value)](SqliteDatabase& db) { return PutOnTerms(db, table, key, value, terms); });
   }
 
   Task<> Append(Call call, std::string table, std::vector<std::string> values, Terms terms) override {
     auto append = [=, values = std::move(values)](SqliteDatabase& db) {
       const int64_t count = std::ssize(values);
       int64_t number = db.Number("UPDATE sequence SET last = max(last, ?) + ? RETURNING last",
-                                 {absl::ToUnixMicros(absl::Now()), count}) - count;
+                                 {absl::ToUnixMicros(absl::Now()), count}) -
+                       count;
       for (const std::string& value : values) Set(db, table, absl::StrFormat("%017d", ++number), value, terms.life);
       return db.Change(
           "DELETE FROM entries WHERE tbl = ?1 AND "
@@ -146,7 +147,8 @@ class SqliteStore final : public Store {
   Task<std::vector<std::string>> Keys(Call call, std::string table) override {
     return Read<std::vector<std::string>>(call, [=](SqliteDatabase& db) {
       std::vector<std::string> keys;
-      for (auto& row : db.Run("SELECT key FROM entries WHERE tbl = ? AND expires > ? ORDER BY key", {table, NowMillis()})) {
+      for (auto& row :
+           db.Run("SELECT key FROM entries WHERE tbl = ? AND expires > ? ORDER BY key", {table, NowMillis()})) {
         keys.push_back(std::move(row[0]));
       }
       return keys;
@@ -188,13 +190,14 @@ class SqliteStore final : public Store {
       Signal<> arrived;
     };
     const auto reply = std::make_shared<Reply>();
-    asio::post(thread_, [this, reply, &loop = call.loop(), work = std::move(work), limit = Clock::now() + kLongestQueue] {
-      absl::StatusOr<T> result = Clock::now() < limit ? Attempt(work) : Unavailable("it is not keeping up");
-      loop.Post([reply, result = std::move(result)] mutable {
-        reply->result = std::move(result);
-        reply->arrived.Emit();
-      });
-    });
+    asio::post(thread_,
+               [this, reply, &loop = call.loop(), work = std::move(work), limit = Clock::now() + kLongestQueue] {
+                 absl::StatusOr<T> result = Clock::now() < limit ? Attempt(work) : Unavailable("it is not keeping up");
+                 loop.Post([reply, result = std::move(result)] mutable {
+                   reply->result = std::move(result);
+                   reply->arrived.Emit();
+                 });
+               });
     CO_RETURN_IF_ERROR(co_await call.Until(reply->arrived, [&] { return reply->result.has_value(); }));
     co_return *std::move(reply->result);  // NOLINT(bugprone-unchecked-optional-access): awaited above.
   }

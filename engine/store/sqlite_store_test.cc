@@ -28,7 +28,9 @@ class Process : public StoreFixture {
   absl::Status Save(const std::string& name, const std::string& value) {
     return Finish(vault_->Put(call, Drawer::kStates, ann, name, value));
   }
-  std::string Saved(const std::string& name) { return Must(vault_->Get(call, Drawer::kStates, ann, name)).value_or(""); }
+  std::string Saved(const std::string& name) {
+    return Must(vault_->Get(call, Drawer::kStates, ann, name)).value_or("");
+  }
 
  private:
   void TestBody() override {}

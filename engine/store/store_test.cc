@@ -196,7 +196,8 @@ TEST_P(AnyStore, KeepsDrawersWithinTheirLimits) {
   EXPECT_EQ(replays.front(), "1001");
 
   Save(ann, "c", std::string(65'536, 'x'), Drawer::kCredentials);
-  EXPECT_THAT(Finish(vault->Put(call, Drawer::kCredentials, ann, "c", std::string(65'537, 'y'))), HasCode("invalid_argument"));
+  EXPECT_THAT(Finish(vault->Put(call, Drawer::kCredentials, ann, "c", std::string(65'537, 'y'))),
+              HasCode("invalid_argument"));
   EXPECT_EQ(Saved(ann, "c", Drawer::kCredentials), std::string(65'536, 'x'));
 }
 

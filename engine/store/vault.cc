@@ -59,7 +59,9 @@ std::string TableName(std::string_view kind, const Owner& owner) {
 }
 
 absl::StatusOr<std::unique_ptr<Vault>> Vault::Make(Loop& loop, const VaultOptions& options) {
-  const auto make = [&](Sealer key) { return std::unique_ptr<Vault>(new Vault(std::move(key), options.screenshot_life)); };
+  const auto make = [&](Sealer key) {
+    return std::unique_ptr<Vault>(new Vault(std::move(key), options.screenshot_life));
+  };
   std::optional<Sealer> given;
   if (const std::string text = Environment("BROWSERD_SECRET_KEY"); !text.empty()) {
     absl::StatusOr<Sealer> key = Sealer::FromBase64(text);
@@ -68,10 +70,12 @@ absl::StatusOr<std::unique_ptr<Vault>> Vault::Make(Loop& loop, const VaultOption
   }
   if (!options.store_url.empty()) {
     if (!given) {
-      return Invalid("a shared store needs BROWSERD_SECRET_KEY, the same on every replica; `openssl rand -base64 32` makes one");
+      return Invalid(
+          "a shared store needs BROWSERD_SECRET_KEY, the same on every replica; `openssl rand -base64 32` makes one");
     }
     ASSIGN_OR_RETURN(RedisServer server, ParseRedisUrl(options.store_url));
-    if (std::string password = Environment("BROWSERD_STORE_PASSWORD"); !password.empty()) server.password = std::move(password);
+    if (std::string password = Environment("BROWSERD_STORE_PASSWORD"); !password.empty())
+      server.password = std::move(password);
     server.ca_file = Environment("BROWSERD_STORE_CA_FILE");
     auto vault = make(*given);
     ASSIGN_OR_RETURN(vault->store_, MakeRedisStore(loop, std::move(server)));
@@ -105,7 +109,8 @@ Task<> Vault::CheckLabel(Call call) {
   CO_ASSIGN_OR_RETURN(std::optional<std::string> label, co_await store_->Get(call, kLabel, kLabel));
   if (!label) {
     const std::string ours = absl::StrCat(Store::kFormat, " ", sealer_.Seal(kLabel, ""));
-    CO_ASSIGN_OR_RETURN(const Store::Outcome outcome, co_await store_->Put(call, kLabel, kLabel, ours, {.replaces = ""}));
+    CO_ASSIGN_OR_RETURN(const Store::Outcome outcome,
+                        co_await store_->Put(call, kLabel, kLabel, ours, {.replaces = ""}));
     label = outcome.stored() ? ours : outcome.holder;
   }
   const std::pair<std::string_view, std::string_view> parts = absl::StrSplit(*label, absl::MaxSplits(' ', 1));
@@ -126,7 +131,8 @@ absl::StatusOr<std::optional<std::string>> Vault::Unseal(Drawer drawer, const Ow
                "damaged");
 }
 
-Task<bool> Vault::Write(Call call, Drawer drawer, Owner owner, std::string name, std::string value, Store::Terms terms) {
+Task<bool> Vault::Write(Call call, Drawer drawer, Owner owner, std::string name, std::string value,
+                        Store::Terms terms) {
   const Limits& limits = LimitsOf(drawer);
   if (name.size() > kLongestName) co_return Invalid(absl::StrCat("a name may have at most ", kLongestName, " bytes"));
   if (value.size() > limits.kibibytes * 1024) {
@@ -162,7 +168,8 @@ Task<> Vault::Update(Call call, Drawer drawer, Owner owner, std::string name, Ed
     CO_ASSIGN_OR_RETURN(std::string edited, edit(present));
     // What was erased meanwhile must not come back as part of the edit.
     Store::Terms terms{.replaces = sealed.value_or(""), .must_exist = sealed.has_value()};
-    CO_ASSIGN_OR_RETURN(const bool stored, co_await Write(call, drawer, owner, name, std::move(edited), std::move(terms)));
+    CO_ASSIGN_OR_RETURN(const bool stored,
+                        co_await Write(call, drawer, owner, name, std::move(edited), std::move(terms)));
     if (stored) co_return absl::OkStatus();
   }
   co_return Error(code::kStoreUnavailable, "too many others are saving the same thing at once", "contended");

@@ -35,8 +35,9 @@ std::string Valkey::url() const {
 
 void Valkey::Restart() {
   Stop();
-  std::vector<std::string> command = {Program("valkey-server"), "--bind", "127.0.0.1", "--dir", folder_, "--save", "",
-                                      "--rdbcompression", "no", "--requirepass", options_.password};
+  std::vector<std::string> command = {
+      Program("valkey-server"), "--bind", "127.0.0.1",     "--dir",          folder_, "--save", "",
+      "--rdbcompression",       "no",     "--requirepass", options_.password};
   if (options_.certificate.empty()) {
     command.insert(command.end(), {"--port", absl::StrCat(port_)});
   } else {
