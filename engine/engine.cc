@@ -46,6 +46,9 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Start(const v1::Config& config) 
   auto engine = std::make_unique<Engine>(complete, std::move(agents));
   ASSIGN_OR_RETURN(const std::unique_ptr<Models> models, Models::From(complete, engine->http_));
   engine->models_ = std::move(*models);
+  ASSIGN_OR_RETURN(engine->vault_,
+                   Vault::Make(engine->loop_, {.store_url = config.store(), .data_dir = config.data_dir()}));
+  engine->sessions_.UseVault(*engine->vault_);
   RETURN_IF_ERROR(engine->sources_.hosted().Configure(complete, ProcessEnvironment));
   return engine;
 }
@@ -83,7 +86,13 @@ void Engine::Refuse() {
     pool_.Stop();
     http_.Stop();
     sessions_.CloseAll("shutdown", why);
+    loop_.Spawn(StopStore());
   });
+}
+
+Job Engine::StopStore() {
+  co_await sessions_.persistence().AwaitLastSaves(loop_);
+  if (vault_) vault_->Stop();
 }
 
 }  // namespace browserd

@@ -7,6 +7,7 @@
 #include "browserd/v1/config.pb.h"
 #include "engine/agent/executor.h"
 #include "engine/agent/model_assistant.h"
+#include "engine/store/vault.h"
 
 namespace browserd {
 
@@ -36,9 +37,12 @@ class Engine {
   Executor& executor() { return executor_; }
 
  private:
+  Job StopStore();
+
   Loop loop_;
   Call life_;
   Proxy proxy_;
+  std::unique_ptr<Vault> vault_;
   Pool pool_;
   Sources sources_;
   SessionManager sessions_;

@@ -61,6 +61,17 @@ void RedactCutOff(std::string& text, std::string_view value, std::string_view pl
   }
 }
 
+// With the part of any base64 text that holds it, wherever it starts there, as in a token for HTTP authentication.
+std::vector<std::string> FormsOf(const std::string& password) {
+  std::vector<std::string> forms = {password};
+  for (size_t before = 0; before < 3 && password.size() > kDistinctive; ++before) {
+    const size_t first = (before * 8 + 5) / 6;
+    const size_t end = (before + password.size()) * 8 / 6;
+    forms.push_back(absl::Base64Escape(std::string(before, ' ') + password).substr(first, end - first));
+  }
+  return forms;
+}
+
 }  // namespace
 
 absl::Status Secrets::Add(const std::string& name, const std::string& value) {
@@ -81,8 +92,10 @@ absl::Status Secrets::Add(const std::string& name, const std::string& value) {
 }
 
 absl::Status Secrets::AddPassword(const std::string& value) {
-  RETURN_IF_ERROR(Add("password", value));
-  for (Known& known : known_) known.whole_only = known.whole_only || known.value == value;
+  for (const std::string& form : FormsOf(value)) {
+    RETURN_IF_ERROR(Add("password", form));
+    for (Known& known : known_) known.whole_only = known.whole_only || known.value == form;
+  }
   return absl::OkStatus();
 }
 

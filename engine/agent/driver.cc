@@ -2,9 +2,11 @@
 
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
 
 #include "engine/agent/model_actions.h"
 #include "policy/text.h"
+#include "policy/url.h"
 
 namespace browserd {
 namespace {
@@ -32,7 +34,8 @@ Outcome Search(const std::vector<Row>& rows, const std::string& text) {
 }
 
 bool AppliesOnAWall(const v1::ModelAction& action) {
-  return action.has_navigate() || action.has_back() || action.has_tab() || action.has_wait() || action.has_read();
+  return action.has_navigate() || action.has_back() || action.has_tab() || action.has_wait() || action.has_read() ||
+         action.has_login();
 }
 
 }  // namespace
@@ -107,6 +110,7 @@ Task<Outcome> Driver::Perform(const v1::ModelAction& action, const View& view) {
   }
   if (action.has_search()) co_return Search(view.rows, action.search().text());
   if (action.has_read()) co_return co_await Read(action.read().offset());
+  if (action.has_login()) co_return co_await LogIn(action.login().name());
   if (action.has_fill_form()) co_return co_await FillForm(action.fill_form());
   if (!action.has_look()) co_return co_await RunCommand(action);
   if (!spec_.model->sees_images()) co_return Invalid("you cannot be shown pictures");
@@ -122,6 +126,33 @@ Task<Outcome> Driver::Read(int offset) {
   const v1::ContentResult& page = reply.content();
   co_return Outcome{.remark = page.truncated() ? absl::StrCat("more from offset ", page.next_offset()) : "that is all",
                     .text = page.content(),
+                    .ends_turn = true};
+}
+
+Task<> Driver::FindLogins() {
+  const std::shared_ptr<Session> session = turn_.lane().session();
+  if (!session) co_return turn_.lane().lost();
+  if (session->profile().settings.credentials().empty() || session->spec().engine == v1::ENGINE_DESKTOP)
+    co_return absl::OkStatus();
+  v1::CommandRequest request;
+  request.mutable_auth()->set_action(v1::Auth::ACTION_LIST);
+  CO_ASSIGN_OR_RETURN(const v1::CommandResponse reply, co_await Send(std::move(request)));
+  const EgressRules rules = session->egress().NarrowedTo(session->workspace().interceptor.fence);
+  std::vector<std::string> usable;
+  for (const v1::Credential& known : reply.auth().credentials()) {
+    if (rules.CheckCallerUrl(known.url()).ok())
+      usable.push_back(absl::StrCat(known.name(), " at ", OriginOf(known.url())));
+  }
+  if (!usable.empty()) logins_ = absl::StrCat("Stored logins: ", absl::StrJoin(usable, ", "), "\n");
+  co_return absl::OkStatus();
+}
+
+Task<Outcome> Driver::LogIn(const std::string& name) {
+  v1::CommandRequest request;
+  request.mutable_auth()->set_action(v1::Auth::ACTION_LOGIN);
+  request.mutable_auth()->set_name(name);
+  CO_ASSIGN_OR_RETURN(const v1::CommandResponse reply, co_await Send(std::move(request)));
+  co_return Outcome{.remark = reply.auth().logged_in() ? "logged in" : "not logged in yet: " + reply.auth().guidance(),
                     .ends_turn = true};
 }
 

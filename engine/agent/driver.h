@@ -42,6 +42,11 @@ class Driver {
 
   void UseVariables(Variables variables) { variables_ = std::move(variables); }
 
+  // Finds the credentials that the run can use within its bounds.
+  Task<> FindLogins();
+  // Those as a line for the model; empty if there are none.
+  const std::string& logins() const { return logins_; }
+
   // A held command fails with `confirmation_required`, and is then in pending_action().
   Task<v1::CommandResponse> Send(v1::CommandRequest request);
 
@@ -56,6 +61,7 @@ class Driver {
   Task<Outcome> RunCommand(const v1::ModelAction& action);
   Task<Outcome> FillForm(const v1::FillForm& form);
   Task<Outcome> Read(int offset);
+  Task<Outcome> LogIn(const std::string& name);
   absl::Status PutInVariables(v1::CommandRequest& request) const;
   Task<> Report(v1::CommandResponse reply, Outcome& outcome);
   absl::Status Keep(v1::DownloadResult file, Outcome& outcome);
@@ -65,6 +71,7 @@ class Driver {
   const RunSpec& spec_;
   std::string session_key_;
   Variables variables_;
+  std::string logins_;
   v1::PendingAction pending_action_;
   std::vector<v1::DownloadResult> files_;
   int64_t file_bytes_ = 0;

@@ -45,11 +45,13 @@ std::vector<const FieldDescriptor*> OfferedFields(const Descriptor& type) {
   return fields;
 }
 
-std::vector<const FieldDescriptor*> OfferedActions(bool sees_images) {
+std::vector<const FieldDescriptor*> OfferedActions(Abilities abilities) {
   std::vector<const FieldDescriptor*> actions;
   for (int i = 0; i < v1::ModelAction::descriptor()->field_count(); ++i) {
     const FieldDescriptor* action = v1::ModelAction::descriptor()->field(i);
-    if (sees_images || action->number() != v1::ModelAction::kLookFieldNumber) actions.push_back(action);
+    if (action->number() == v1::ModelAction::kLookFieldNumber && !abilities.sees_images) continue;
+    if (action->number() == v1::ModelAction::kLoginFieldNumber && !abilities.has_logins) continue;
+    actions.push_back(action);
   }
   return actions;
 }
@@ -109,9 +111,9 @@ absl::StatusOr<v1::ModelAction> ParseAction(Json json, Json& output) {
 
 }  // namespace
 
-std::string RunInstructions(bool sees_images) {
+std::string RunInstructions(Abilities abilities) {
   std::string text(kRole);
-  for (const FieldDescriptor* action : OfferedActions(sees_images)) {
+  for (const FieldDescriptor* action : OfferedActions(abilities)) {
     const std::string comment = CommentOn(*action);
     absl::StrAppend(&text, action->json_name(), Signature(*action->message_type()), comment.empty() ? "" : " ", comment,
                     "\n");
@@ -119,10 +121,10 @@ std::string RunInstructions(bool sees_images) {
   return absl::StrCat(text, kRules);
 }
 
-Json ReplySchema(bool sees_images, const Json& output_schema) {
+Json ReplySchema(Abilities abilities, const Json& output_schema) {
   Json choices = Json::array();
   Json::json_pointer output_at;
-  for (const FieldDescriptor* action : OfferedActions(sees_images)) {
+  for (const FieldDescriptor* action : OfferedActions(abilities)) {
     Json arguments = SchemaOf(*action->message_type(), {.offers = IsOffered});
     if (action->number() == v1::ModelAction::kFinishFieldNumber && !output_schema.is_null()) {
       arguments["required"].push_back("output");

@@ -19,10 +19,16 @@ struct Decision {
   Json output;
 };
 
-std::string RunInstructions(bool sees_images);
+// The actions that not every run has.
+struct Abilities {
+  bool sees_images = false;
+  bool has_logins = false;
+};
+
+std::string RunInstructions(Abilities abilities);
 
 // `output_schema` is null if the caller gave none.
-Json ReplySchema(bool sees_images, const Json& output_schema);
+Json ReplySchema(Abilities abilities, const Json& output_schema);
 
 // Fails with `invalid_argument` and a message fit to send back.
 absl::StatusOr<Decision> ParseDecision(std::string_view reply);

@@ -45,6 +45,7 @@ class Run {
   Task<v1::StopReason> Work() {
     CO_RETURN_IF_ERROR(co_await turn_.Await());
     CO_RETURN_IF_ERROR(co_await Enter());
+    CO_RETURN_IF_ERROR(co_await driver_.FindLogins());
     // The model's thinking must end with the session too.
     const Call call = turn_.call().Branch();
     const Subscription to_session = call.CancelWith(session_->life());
@@ -156,6 +157,9 @@ class Run {
     workspace.run_memory.interrupted = person_due;
     if (!person_due && !files_wait && !spec_.request.keep_open() && spec_.request.session_key().empty())
       turn_.lane().Close("run_ended");
+    // What the run did stands, so its status does too.
+    const absl::Status saved = co_await AwaitSaved(turn_.call(), session_);
+    if (!saved.ok() && !response.has_error()) response.set_error(saved.message());
     co_await session_->LiftBounds();
     if (!session_->life().Check().ok()) co_return;
     if (person_due) session_->AwaitPerson();

@@ -38,9 +38,10 @@ StepLoop::StepLoop(const RunSpec& spec, const Call& call, Session& session, Driv
   const RunBounds bounds = memory_.bounds.value_or(RunBounds());
   variables_ = spec.VariablesWithin(bounds.home);
   driver_.UseVariables(variables_);
-  prompt_ = {.instructions = RunInstructions(spec.model->sees_images()),
-             .stable_context = session.secrets().Redact(TaskText(spec, bounds, variables_)),
-             .schema = ReplySchema(spec.model->sees_images(), spec.schema ? spec.schema->json : Json())};
+  const Abilities abilities{.sees_images = spec.model->sees_images(), .has_logins = !driver.logins().empty()};
+  prompt_ = {.instructions = RunInstructions(abilities),
+             .stable_context = session.secrets().Redact(driver.logins() + TaskText(spec, bounds, variables_)),
+             .schema = ReplySchema(abilities, spec.schema ? spec.schema->json : Json())};
 }
 
 Task<> StepLoop::Look() {

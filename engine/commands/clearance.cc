@@ -4,6 +4,7 @@
 #include <absl/strings/str_split.h>
 
 #include "engine/base/random.h"
+#include "engine/session/logins.h"
 #include "policy/proto_json.h"
 #include "policy/redaction.h"
 #include "policy/text.h"
@@ -47,7 +48,8 @@ absl::Status File(Scope& scope, Hold hold, v1::Category category, const Input& i
   v1::PendingAction& shown = hold.shown;
   shown.set_category(category);
   shown.set_action(InWords(input, subject));
-  const bool opens_url = (input.kind == Input::Kind::kNavigation || input.kind == Input::Kind::kLogin) && IsWebUrl(input.text);
+  const bool opens_url =
+      (input.kind == Input::Kind::kNavigation || input.kind == Input::Kind::kLogin) && IsWebUrl(input.text);
   shown.set_url(opens_url ? input.text : FirstChars(scope.page().navigation().url(), 8000));
   if (subject.contains("name")) shown.set_target(StringAt(subject, "name"));
   for (const Json& field : At(subject, "fields")) {
@@ -98,7 +100,10 @@ absl::Status ClearScript(Scope& scope, const std::string& script) {
   if (!scope.session().profile().settings.allow_scripts()) {
     return Error(code::kUnsupported, "this browser does not allow scripts (allowScripts is false)", "scripts_disabled");
   }
-  return Clear(scope, {Input::Kind::kScript, "run the script", script});
+  constexpr std::string_view kMeans = "a script";
+  RETURN_IF_ERROR(scope.session().logins().CheckNoPassword(kMeans));
+  RETURN_IF_ERROR(Clear(scope, {Input::Kind::kScript, "run the script", script}));
+  return scope.session().logins().AllowExposing(kMeans);
 }
 
 absl::Status HoldSubmission(Scope& scope, const std::shared_ptr<Frame>& frame, const Json& form) {

@@ -6,7 +6,10 @@
 #include "engine/commands/handlers.h"
 #include "engine/commands/looking.h"
 #include "engine/commands/opening.h"
+#include "engine/commands/password_guard.h"
 #include "engine/commands/read.h"
+#include "engine/session/keeper.h"
+#include "engine/session/logins.h"
 #include "policy/limits.h"
 #include "policy/request_rules.h"
 
@@ -80,6 +83,7 @@ Task<v1::ReadResponse> Dispatcher::ReadOnce(const Call& call, const SessionSpec&
   row["url"] = url.text;
   session->Note("command", std::move(row));
   session->Close("done", Error(code::kSessionLost, "the read is over"));
+  if (response.ok()) CO_RETURN_IF_ERROR(co_await AwaitSaved(call, session));
   co_return response;
 }
 
@@ -123,6 +127,8 @@ asio::awaitable<v1::CommandResponse> Dispatcher::Run(const Lane::Turn& turn, con
     effects.mutable_navigation()->set_loading(true);
   }
   if (effects.ByteSizeLong() > 0) *response.mutable_effects() = std::move(effects);
+  MaskPasswords(*session, response);
+  if (const auto& keeper = session->logins().keeper) keeper->Touch();
   // A run has its own rows.
   if (const auto* command = CommandOf(request); command != nullptr && !caller.is_model) {
     Json row = CommandRow(command->name(), scope.call.now() - began, outcome);
@@ -140,15 +146,16 @@ Task<> Dispatcher::Perform(Scope& scope, const Caller& caller, v1::CommandRespon
   CO_ASSIGN_OR_RETURN(SessionSpec spec, Resolve(caller, request.user(), request.browser()));
   spec.key = request.session_key();
   const std::shared_ptr<Session> present = scope.lane.session();
-  scope.call = scope.call.Within(BudgetOf(request, present ? present->profile() : *spec.profile));
+  scope.browser = present ? present->spec().profile : spec.profile;
+  scope.call = scope.call.Within(BudgetOf(request, *scope.browser));
   if (!present && spec.profile->settings.engine() == v1::BrowserSettings::SOURCE_BROWSER_USE && !request.has_close()) {
     co_return Error(code::kStepwiseUnsupported,
                     absl::StrCat(code::kStepwiseUnsupported.name, ": the engine browser-use only runs tasks"));
   }
-  if (traits.needs() == v1::CommandTraits::NEEDS_NOTHING) co_return co_await RunHandler(scope, response);
+  if (NeedsOf(request) == v1::CommandTraits::NEEDS_NOTHING) co_return co_await RunHandler(scope, response);
 
   CO_RETURN_IF_ERROR(
-      co_await EnterSession(scope, std::move(spec), traits.needs() == v1::CommandTraits::NEEDS_NEW_SESSION));
+      co_await EnterSession(scope, std::move(spec), NeedsOf(request) == v1::CommandTraits::NEEDS_NEW_SESSION));
   const Session::Use use = scope.session().MarkInUse();
   const Subscription to_session = scope.call.CancelWith(scope.session().life());
   const bool watched = !traits.blocks_page() && !request.wait().has_ms();

@@ -56,6 +56,9 @@ void AddWaitingCommands(Handlers& handlers);
 const google::protobuf::FieldDescriptor* CommandOf(const v1::CommandRequest& request);
 const v1::CommandTraits& TraitsOf(const google::protobuf::FieldDescriptor& command);
 
+// As its traits say, except where that depends on the command's action.
+v1::CommandTraits::Needs NeedsOf(const v1::CommandRequest& request);
+
 // Runs the scope's command and waits for what it set off. Its result goes into `response` only if it succeeds.
 Task<> RunHandler(Scope& scope, v1::CommandResponse& response);
 

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_cat.h>
 
+#include "engine/commands/password_guard.h"
 #include "engine/page/content.h"
 #include "engine/session/loading.h"
 #include "policy/line_diff.h"
@@ -51,6 +52,7 @@ Task<> Look(Scope& scope, const v1::Include& include, v1::Included& included) {
   scope.tab = scope.open_session ? scope.workspace().tabs.active() : nullptr;
   if (!scope.tab) co_return Error(code::kNoPage, "no page is open");
   if (include.settle()) CO_RETURN_IF_ERROR(co_await AwaitData(scope));
+  CO_RETURN_IF_ERROR(co_await WipePasswords(scope));
   if (!include.wait_for_text().empty()) CO_RETURN_IF_ERROR(co_await AwaitText(scope, include.wait_for_text()));
   if (include.diff()) {
     CO_ASSIGN_OR_RETURN(*included.mutable_diff(), co_await DiffSnapshot(scope, {}));

@@ -7,6 +7,7 @@
 
 #include "engine/commands/handlers.h"
 #include "engine/page/har.h"
+#include "engine/session/logins.h"
 #include "policy/text.h"
 
 namespace browserd {
@@ -106,6 +107,9 @@ Task<v1::NetworkResult> Record(Scope& scope, const v1::Network& args) {
 
 Task<v1::NetworkResult> Network(Scope& scope, const v1::Network& args) {
   Workspace& workspace = scope.workspace();
+  Logins& logins = scope.session().logins();
+  const bool lasts = args.action() == v1::Network::ACTION_ROUTE || args.har() == v1::Network::RECORDING_START;
+  CO_RETURN_IF_ERROR(lasts ? logins.AllowExposing("a route or recording") : logins.CheckNoPassword("the network log"));
   if (args.action() == v1::Network::ACTION_REQUESTS) co_return ListRequests(workspace.network, args);
   if (args.action() == v1::Network::ACTION_REQUEST) co_return co_await OneRequest(scope, args.request_id());
   if (args.action() == v1::Network::ACTION_HAR) co_return co_await Record(scope, args);

@@ -2,6 +2,7 @@
 #include "engine/commands/fallback.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/opening.h"
+#include "engine/commands/states.h"
 
 namespace browserd {
 namespace {
@@ -23,6 +24,7 @@ Task<v1::SessionOpenResult> SessionOpen(Scope& scope, const v1::SessionOpen& arg
     limits.length = std::min<Duration>(limits.length, args.max_session_minutes() * 1min);
   session.SetLimits(limits);
   session.AlsoHold(args.confirm_actions());
+  if (!args.state().empty()) CO_RETURN_IF_ERROR(co_await LoadSavedState(scope, args.state()));
   v1::SessionOpenResult result;
   if (!args.url().empty()) {
     CO_ASSIGN_OR_RETURN(const Url url, ClearUrl(scope, args.url()));
@@ -39,7 +41,10 @@ Task<v1::SessionOpenResult> SessionOpen(Scope& scope, const v1::SessionOpen& arg
 }
 
 Task<v1::CloseResult> Close(Scope& scope, const v1::Close& /*args*/) {
+  const std::shared_ptr<Session> session = scope.lane.session();
   scope.lane.Close("closed");
+  const absl::Status saved = co_await AwaitSaved(scope.call, session);
+  if (!saved.ok()) co_return WithContext(saved, "the session is closed");
   v1::CloseResult result;
   result.set_closed(true);
   co_return result;

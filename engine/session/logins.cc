@@ -1,6 +1,7 @@
 #include "engine/session/logins.h"
 
 #include <absl/strings/str_cat.h>
+
 #include "policy/domain_list.h"
 #include "policy/url.h"
 
@@ -23,7 +24,8 @@ std::string StorageOriginOf(Page& page, const Json& frame) {
 Logins::Logins(Workspace& workspace)
     : to_pages_(workspace.events().Subscribe([this, &workspace](const PageEvent& event) {
         if (event.method != "Page.frameNavigated") return;
-        if (const auto tab = workspace.tabs.Of(event.page)) NoteOrigin(tab->window, StorageOriginOf(event.page, At(event.params, "frame")));
+        if (const auto tab = workspace.tabs.Of(event.page))
+          NoteOrigin(tab->window, StorageOriginOf(event.page, At(event.params, "frame")));
       })) {}
 
 void Logins::NoteOrigin(const std::shared_ptr<Lease>& window, std::string origin) {
@@ -41,11 +43,14 @@ std::set<std::string> Logins::OriginsSeenIn(const Lease& window) const {
   return origins;
 }
 
+absl::Status Logins::CheckNoPassword(std::string_view means) const {
+  if (passwords_.empty()) return absl::OkStatus();
+  return Excluded(absl::StrCat("this session has entered a stored password, which ", means,
+                               " could read; save its state and load that in a new session"));
+}
+
 absl::Status Logins::AllowExposing(std::string_view means) {
-  if (!passwords_.empty()) {
-    return Excluded(absl::StrCat("this session has entered a stored password, which ", means,
-                                 " could read; save its state and load that in a new session"));
-  }
+  RETURN_IF_ERROR(CheckNoPassword(means));
   if (exposed_by_.empty()) exposed_by_ = means;
   return absl::OkStatus();
 }

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <vector>
+
 #include "engine/session/workspace.h"
 #include "policy/secrets.h"
 
@@ -25,7 +26,9 @@ class Logins {
   std::set<std::string> OriginsSeenIn(const Lease& window) const;
   void NoteOrigin(const std::shared_ptr<Lease>& window, std::string origin);
 
-  // Stored passwords exclude whatever could read one back, in either order. Both fail with reason `password_guard`.
+  // Stored passwords exclude whatever could read one back, in either order. All fail with reason `password_guard`.
+  absl::Status CheckNoPassword(std::string_view means) const;
+  // The same, and notes that the session has used it.
   absl::Status AllowExposing(std::string_view means);
   absl::Status CheckUnexposed() const;
 

@@ -4,7 +4,9 @@ namespace browserd {
 
 Task<std::shared_ptr<Session>> SessionManager::Open(const Call& call, SessionSpec spec) {
   CO_ASSIGN_OR_RETURN(Admission::Slot slot, co_await admission_.Enter(call, spec.owner.agent));
-  CO_ASSIGN_OR_RETURN(Placement place, co_await sources_.Open(call, spec.owner, spec.profile, spec.purpose));
+  // A read that carries a login needs the kind of Chromium that gives each site its own process.
+  const Purpose purpose = spec.profile->settings.persist() ? Purpose::kCommands : spec.purpose;
+  CO_ASSIGN_OR_RETURN(Placement place, co_await sources_.Open(call, spec.owner, spec.profile, purpose));
   spec.profile = place.profile;
   spec.engine = place.lease->engine();
   const auto session = Session::Start(call.loop(), std::move(spec));
@@ -15,9 +17,9 @@ Task<std::shared_ptr<Session>> SessionManager::Open(const Call& call, SessionSpe
   open_[session->id()] = {session, session->life().OnCancel([this, &loop = call.loop(), id = session->id()] {
                             loop.Post([this, id] { open_.erase(id); });
                           })};
-  if (const auto begun = co_await session->AddWindow(call, std::move(slot), std::move(place.lease)); !begun.ok()) {
-    session->Close("error", begun.status());
-  }
+  absl::Status begun = (co_await session->AddWindow(call, std::move(slot), std::move(place.lease))).status();
+  if (begun.ok()) begun = co_await persistence_.Resume(call, *vault_, session);
+  if (!begun.ok()) session->Close("error", begun);
   CO_RETURN_IF_ERROR(session->life().Check());
   co_return session;
 }

@@ -7,6 +7,7 @@
 #include "engine/browser/sources.h"
 #include "engine/session/admission.h"
 #include "engine/session/lane.h"
+#include "engine/session/persistence.h"
 
 namespace browserd {
 
@@ -14,6 +15,11 @@ namespace browserd {
 class SessionManager {
  public:
   SessionManager(Sources& sources, AdmissionLimits limits) : sources_(sources), admission_(limits) {}
+
+  // Before the first session opens.
+  void UseVault(Vault& vault) { vault_ = &vault; }
+  Vault& vault() const { return *vault_; }
+  Persistence& persistence() { return persistence_; }
 
   // Both fail with `session_cap`, or as Sources::Open does.
   Task<std::shared_ptr<Session>> Open(const Call& call, SessionSpec spec);
@@ -37,6 +43,8 @@ class SessionManager {
 
   Sources& sources_;
   Admission admission_;
+  Vault* vault_ = nullptr;
+  Persistence persistence_;
   std::map<std::string, Entry> open_;
   std::map<std::pair<Owner, std::string>, std::shared_ptr<Lane>> lanes_;
   size_t sweep_at_ = 0;

@@ -3,12 +3,13 @@
 #include <absl/strings/escaping.h>
 
 #include <filesystem>
-#include <fstream>
 
 #include "engine/commands/file_chunks.h"
 #include "engine/session/downloads.h"
+#include "policy/login_state.h"
 #include "policy/proto_json.h"
 #include "policy/text.h"
+#include "server/cli/save_file.h"
 #include "server/config.h"
 #include "server/rpc/status.h"
 
@@ -61,7 +62,12 @@ absl::StatusOr<v1::CommandRequest> CommandLine::ToRequest(Json json) {
   if (At(json, "upload", "files").is_array()) {
     ASSIGN_OR_RETURN(contents, LoadFiles(json["upload"]["files"]));
   }
-  for (const char* command : {"screenshot", "pdf", "download", "network", "confirm"}) {
+  std::optional<std::string> state;
+  if (StringAt(json, "state", "action") == "import" && At(json, "state").contains("path")) {
+    ASSIGN_OR_RETURN(state, ReadFile(StringAt(json, "state", "path"), kMaxStateBytes));
+    json["state"].erase("path");
+  }
+  for (const char* command : {"screenshot", "pdf", "download", "network", "confirm", "state"}) {
     if (!At(json, command).contains("path")) continue;
     path_ = StringAt(json, command, "path");
     json[command].erase("path");
@@ -73,6 +79,8 @@ absl::StatusOr<v1::CommandRequest> CommandLine::ToRequest(Json json) {
   }
   v1::CommandRequest request;
   RETURN_IF_ERROR(FromJson(std::move(json), request));
+  if (state) request.mutable_state()->set_data(*std::move(state));
+  is_private_ = request.has_state();
   if (request.more()) return Invalid("more is not for lines, which are chunked as needed");
   if (!request.has_upload() && request.ByteSizeLong() > kMaxFileBytes)
     return Invalid("the request is larger than 100 MB");
@@ -98,11 +106,7 @@ std::vector<v1::CommandRequest> CommandLine::Parse(absl::StatusOr<std::string> t
 }
 
 absl::Status CommandLine::Save(Json& result) const {
-  std::ofstream out(path_, std::ios::binary);
-  out << file_;
-  out.close();
-  if (!out)
-    return Error(code::kEngineError, absl::ErrnoToStatus(errno, "cannot write " + path_).message(), "not_saved");
+  RETURN_IF_ERROR(SaveFile(path_, file_, is_private_));
   result["path"] = path_;
   result["size"] = file_.size();
   return absl::OkStatus();

@@ -29,6 +29,7 @@ class CommandLine {
   Json id_;
   absl::Status mistake_;
   std::string path_;
+  bool is_private_ = false;
   std::string file_;
 };
 

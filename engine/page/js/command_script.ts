@@ -19,8 +19,10 @@ import {
 } from "./inspect";
 import { isFrame } from "./legibility";
 import { type Locator, locateFirst, locateOne } from "./locate";
+import { enterPassword, findLoginForm, loginAftermath } from "./login_form";
 import { tagOf } from "./native";
 import { annotate, mask, removeOverlay, textsToMask } from "./overlay";
+import { wipePasswords } from "./password_wipe";
 import { throughFrame } from "./pointing";
 import { reading } from "./reading";
 import { elementOf, nextRef, setNextRef } from "./refs";
@@ -93,11 +95,14 @@ exported = bridgeTo({
   copySelection,
   describeAll: issuingRefs(describeAll),
   elementOf,
+  enterPassword,
+  findLoginForm: issuingRefs(findLoginForm),
   finish,
   giveFiles: (headers: Parameters<typeof giveFiles>[1], chooser?: Element): void =>
     giveFiles(chooser ?? rememberedElement(), headers),
   insertText: (entry: Entry): void => insertText(rememberedElement(), entry),
   landing,
+  loginAftermath,
   noteListeners: (_: unknown, ...nodes: Node[]): void => noteListeners(nodes.filter((node) => node instanceof Element)),
   offerPaste,
   presenceOf,
@@ -131,4 +136,5 @@ exported = bridgeTo({
   textsToMask,
   throughFrame,
   title: (): string => document.title.slice(0, 4000),
+  wipePasswords,
 });
