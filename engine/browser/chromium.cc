@@ -19,7 +19,6 @@ constexpr Duration kCheckInterval = 500ms;
 constexpr Duration kAnswerLimit = 20s;
 constexpr Duration kMaxAge = 30min;
 constexpr int64_t kMaxBrowserBytes = 1024 * kMegabyte;
-constexpr size_t kOutputKept = 4096;
 
 Job Reap(Loop& loop, std::unique_ptr<Process> process) {
   co_await loop.Offload([&] { process.reset(); });
@@ -40,34 +39,19 @@ Chromium::Chromium(Loop& loop, std::unique_ptr<Process> process)
       launched_at_(loop.Now()),
       process_(std::move(process)),
       connection_(cdp::Connection::Open(loop, cdp::MakePipeTransport(loop, process_->pipe()))),
-      output_(std::make_shared<Output>(asio::posix::stream_descriptor(loop.io(), process_->output()))) {
-  loop.Spawn(Drain(output_));
+      output_(loop, process_->output()) {
   connection_->browser()->Start("Target.setAutoAttach", AutoAttachTo("page"));
 }
 
 Chromium::~Chromium() {
   life_.Cancel(absl::CancelledError());
   Kill();
-  boost::system::error_code ignored;
-  std::ignore = output_->stream.close(ignored);
   life_.loop().Spawn(Reap(life_.loop(), std::move(process_)));
 }
 
 void Chromium::Kill() {
   process_->Kill();
   connection_->Close();
-}
-
-// Chromium freezes if nobody reads its stderr.
-Job Chromium::Drain(std::shared_ptr<Output> output) {
-  std::array<char, kOutputKept> buffer{};
-  while (true) {
-    const auto [error, size] =
-        co_await output->stream.async_read_some(asio::buffer(buffer), asio::as_tuple(asio::use_awaitable));
-    if (error) co_return;
-    output->tail.append(buffer.data(), size);
-    if (output->tail.size() > kOutputKept) output->tail.erase(0, output->tail.size() - kOutputKept);
-  }
 }
 
 Task<> Chromium::AwaitStart(const Call& call) {
@@ -78,15 +62,7 @@ Task<> Chromium::AwaitStart(const Call& call) {
     user_agent_ = StringAt(*about, "userAgent");
     co_return absl::OkStatus();
   }
-  // Its last words may still be in the pipe.
-  std::ignore = co_await life_.Sleep(50ms);
-  const std::string_view said = absl::StripAsciiWhitespace(output_->tail);
-  const bool sandbox = absl::StrContainsIgnoreCase(said, "sandbox") || said.contains("namespace");
-  co_return Error(code::kEngineUnavailable,
-                  absl::StrCat(sandbox ? "Chromium's sandbox cannot start here. Allow unprivileged user namespaces, or "
-                                         "turn it off with --no-sandbox. Chromium said: "
-                                       : "Chromium did not start: ",
-                               said.empty() ? about.status().message() : said.substr(0, 600)));
+  co_return co_await output_.ExplainFailedStart(life_.loop(), about.status());
 }
 
 bool Chromium::worn_out() const { return life_.now() > launched_at_ + kMaxAge || browser_bytes_ > kMaxBrowserBytes; }

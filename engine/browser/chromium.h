@@ -1,11 +1,11 @@
 #pragma once
 
-#include <boost/asio/posix/stream_descriptor.hpp>
 #include <memory>
 #include <string>
 
 #include "engine/base/call.h"
 #include "engine/browser/process.h"
+#include "engine/browser/process_output.h"
 #include "engine/cdp/connection.h"
 
 namespace browserd {
@@ -37,11 +37,6 @@ class Chromium {
   void Kill();
 
  private:
-  struct Output {
-    asio::posix::stream_descriptor stream;
-    std::string tail;
-  };
-  static Job Drain(std::shared_ptr<Output> output);
   static Job Supervise(Call life, std::weak_ptr<Chromium> weak, int64_t max_page_bytes);
   void CheckMemory(const Json& processes, int64_t max_page_bytes);
 
@@ -49,7 +44,7 @@ class Chromium {
   Instant launched_at_;
   std::unique_ptr<Process> process_;
   std::shared_ptr<cdp::Connection> connection_;
-  std::shared_ptr<Output> output_;
+  ProcessOutput output_;
   std::string version_;
   std::string user_agent_;
   int64_t browser_bytes_ = 0;

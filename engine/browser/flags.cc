@@ -5,6 +5,36 @@
 #include "engine/browser/machine.h"
 
 namespace browserd {
+namespace {
+
+// Adds what every Chromium that we start needs.
+std::vector<std::string> Confined(std::vector<std::string> flags, uint16_t proxy_port, bool sandbox) {
+  flags.insert(flags.end(),
+               {
+                   // Nothing leaves except through the proxy.
+                   absl::StrCat("--proxy-server=http://127.0.0.1:", proxy_port),
+                   "--proxy-bypass-list=<-loopback>",
+                   "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1",
+                   "--disable-quic",
+                   "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+                   "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+
+                   // A middle click would paste what another session, or a person, last selected.
+                   "--blink-settings=selectionClipboardBufferAvailable=false,middleClickPasteAllowed=false",
+
+                   // Every tab runs as if it were in front.
+                   "--allow-pre-commit-input",
+                   "--disable-background-timer-throttling",
+                   "--disable-backgrounding-occluded-windows",
+                   "--disable-popup-blocking",
+                   "--disable-renderer-backgrounding",
+               });
+  if (SharedMemoryIsSmall()) flags.emplace_back("--disable-dev-shm-usage");
+  if (!sandbox) flags.emplace_back("--no-sandbox");
+  return flags;
+}
+
+}  // namespace
 
 std::vector<std::string> ChromiumFlags(Purpose purpose, uint16_t proxy_port, bool sandbox) {
   std::string disabled_features =
@@ -33,24 +63,6 @@ std::vector<std::string> ChromiumFlags(Purpose purpose, uint16_t proxy_port, boo
       "--disable-field-trial-config",
       "--disable-sync",
 
-      // Nothing leaves except through the proxy, which refuses the default context because it has no password.
-      absl::StrCat("--proxy-server=http://127.0.0.1:", proxy_port),
-      "--proxy-bypass-list=<-loopback>",
-      "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1",
-      "--disable-quic",
-      "--webrtc-ip-handling-policy=disable_non_proxied_udp",
-      "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-
-      // A middle click would paste what another session last selected.
-      "--blink-settings=selectionClipboardBufferAvailable=false,middleClickPasteAllowed=false",
-
-      // Every tab runs as if it were in front.
-      "--allow-pre-commit-input",
-      "--disable-background-timer-throttling",
-      "--disable-backgrounding-occluded-windows",
-      "--disable-popup-blocking",
-      "--disable-renderer-backgrounding",
-
       "--disable-gpu",
       "--disable-software-rasterizer",
       "--in-process-gpu",
@@ -59,9 +71,23 @@ std::vector<std::string> ChromiumFlags(Purpose purpose, uint16_t proxy_port, boo
   };
   // A session can hold a login, so each site gets its own process. A read holds nothing to protect.
   flags.emplace_back(purpose == Purpose::kRead ? "--window-size=1,1" : "--site-per-process");
-  if (SharedMemoryIsSmall()) flags.emplace_back("--disable-dev-shm-usage");
-  if (!sandbox) flags.emplace_back("--no-sandbox");
-  return flags;
+  return Confined(std::move(flags), proxy_port, sandbox);
+}
+
+std::vector<std::string> DesktopFlags(bool headless, uint16_t proxy_port, bool sandbox) {
+  std::vector<std::string> flags = {
+      "--no-first-run",
+      "--no-default-browser-check",
+      "--hide-crash-restore-bubble",
+      "--log-level=2",
+      "--site-per-process",
+      // A script that the server runs could reach into an extension's.
+      "--disable-extensions",
+      // These change which URL is opened, or show a page without the events of loading one.
+      "--disable-features=HttpsUpgrades,BackForwardCache,Prerender2,DeferRendererTasksAfterInput",
+  };
+  if (headless) flags.insert(flags.end(), {"--headless", "--no-startup-window", "--hide-scrollbars", "--disable-gpu"});
+  return Confined(std::move(flags), proxy_port, sandbox);
 }
 
 }  // namespace browserd

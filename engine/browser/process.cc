@@ -37,12 +37,26 @@ absl::Status SystemFailure(std::string_view what) {
   return Error(code::kEngineUnavailable, absl::ErrnoToStatus(errno, what).message());
 }
 
-std::vector<std::string> Environment(const fs::path& profile) {
-  std::vector<std::string> variables = {"HOME=" + profile.string(), "TMPDIR=" + profile.string(), "TZ=UTC",
-                                        "LANG=C.UTF-8"};
-  for (const char* name : {"PATH", "FONTCONFIG_FILE", "FONTCONFIG_PATH"}) {
+void Inherit(std::vector<std::string>& variables, std::initializer_list<const char*> names) {
+  for (const char* name : names) {
     // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing in browserd changes the environment.
     if (const char* value = std::getenv(name)) variables.push_back(absl::StrCat(name, "=", value));
+  }
+}
+
+std::vector<std::string> Environment(const fs::path& profile, bool personal) {
+  std::vector<std::string> variables;
+  Inherit(variables, {"PATH", "FONTCONFIG_FILE", "FONTCONFIG_PATH"});
+  if (personal) {
+    Inherit(variables, {"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "LANG", "LANGUAGE", "LC_ALL", "TZ"});
+  } else {
+    variables.insert(variables.end(), {"TMPDIR=" + profile.string(), "TZ=UTC", "LANG=C.UTF-8"});
+  }
+  if (personal && geteuid() != 0) {
+    Inherit(variables,
+            {"HOME", "DBUS_SESSION_BUS_ADDRESS", "XDG_CURRENT_DESKTOP", "XDG_RUNTIME_DIR", "XDG_SESSION_TYPE"});
+  } else {
+    variables.push_back("HOME=" + profile.string());
   }
   return variables;
 }
@@ -101,17 +115,40 @@ bool StopBeingRoot() {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Process>> Process::Start(const std::string& program, std::vector<std::string> flags) {
+absl::Status Process::MakeProfile() {
+  std::string folder = ProfileRoot() / absl::StrCat(kProfilePrefix, "XXXXXX");
+  if (mkdtemp(folder.data()) == nullptr) return SystemFailure("cannot make a profile folder");
+  profile_ = folder;
+  profile_lock_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  flock(profile_lock_, LOCK_EX);
+  if (geteuid() == 0) std::ignore = fchown(profile_lock_, kNobody, kNobody);
+  return absl::OkStatus();
+}
+
+absl::Status Process::TakeProfile(const fs::path& folder) {
+  profile_lasts_ = true;
+  std::error_code error;
+  profile_ = fs::absolute(folder, error);
+  if (fs::create_directories(profile_, error)) fs::permissions(profile_, fs::perms::owner_all, error);
+  if (error) return Invalid(absl::StrCat("cannot make the profile folder ", profile_.string(), ": ", error.message()));
+  profile_lock_ = open(profile_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (profile_lock_ < 0) return SystemFailure("cannot open the profile folder " + profile_.string());
+  if (flock(profile_lock_, LOCK_EX | LOCK_NB) != 0) {
+    return Error(code::kEngineUnavailable, "another browserd is using the profile " + profile_.string());
+  }
+  // A folder that holds anything keeps its owner.
+  if (geteuid() == 0 && fs::is_empty(profile_, error)) std::ignore = fchown(profile_lock_, kNobody, kNobody);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::unique_ptr<Process>> Process::Start(const std::string& program, std::vector<std::string> flags,
+                                                        const fs::path& lasting_profile) {
   auto process = std::make_unique<Process>();
-  std::string profile = ProfileRoot() / absl::StrCat(kProfilePrefix, "XXXXXX");
-  if (mkdtemp(profile.data()) == nullptr) return SystemFailure("cannot make a profile folder");
-  process->profile_ = profile;
-  process->profile_lock_ = open(profile.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  flock(process->profile_lock_, LOCK_EX);
-  if (geteuid() == 0) std::ignore = fchown(process->profile_lock_, kNobody, kNobody);
+  RETURN_IF_ERROR(lasting_profile.empty() ? process->MakeProfile() : process->TakeProfile(lasting_profile));
+  const std::string profile = process->profile_;
 
   flags.insert(flags.begin(), {program, "--remote-debugging-pipe", "--user-data-dir=" + profile});
-  std::vector<std::string> variables = Environment(profile);
+  std::vector<std::string> variables = Environment(profile, process->profile_lasts_);
   std::vector<char*> arguments = Pointers(flags);
   std::vector<char*> environment = Pointers(variables);
   std::array pipe = {-1, -1};
@@ -143,6 +180,11 @@ void Process::Kill() const {
   kill(-pid_, SIGKILL);
 }
 
+bool Process::running() const {
+  siginfo_t about{};
+  return waitid(P_PID, pid_, &about, WEXITED | WNOHANG | WNOWAIT) == 0 && about.si_pid == 0;
+}
+
 bool Process::Owns(pid_t pid) const { return getpgid(pid) == pid_; }
 
 Process::~Process() {
@@ -152,7 +194,7 @@ Process::~Process() {
     while (waitpid(-pid_, nullptr, 0) > 0 || errno == EINTR) continue;
   }
   std::error_code ignored;
-  if (!profile_.empty()) fs::remove_all(profile_, ignored);
+  if (!profile_.empty() && !profile_lasts_) fs::remove_all(profile_, ignored);
   close(profile_lock_);
 }
 

@@ -10,12 +10,14 @@
 
 namespace browserd {
 
-// A Chromium process group and its throw-away profile. It never runs as root, and gets none of our environment's
+// A Chromium process group and its profile. It never runs as root, and gets none of our environment's
 // secrets or descriptors.
 class Process {
  public:
   // Call on a thread that lasts as long as the server: the child is killed when that thread ends.
-  static absl::StatusOr<std::unique_ptr<Process>> Start(const std::string& program, std::vector<std::string> flags);
+  // With `lasting_profile` it is a person's Chrome: it keeps that folder, and gets their screen, language and keyring.
+  static absl::StatusOr<std::unique_ptr<Process>> Start(const std::string& program, std::vector<std::string> flags,
+                                                        const std::filesystem::path& lasting_profile = {});
 
   // Deletes the profiles of servers that were killed.
   static void SweepProfiles();
@@ -24,10 +26,11 @@ class Process {
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
-  // Kills the group, waits for it, and deletes the profile. Blocks for some milliseconds.
+  // Kills the group, waits for it, and deletes a profile that does not last. Blocks for some milliseconds.
   ~Process();
 
   void Kill() const;
+  bool running() const;
 
   // Whether `pid` is in this process group.
   bool Owns(pid_t pid) const;
@@ -39,12 +42,16 @@ class Process {
   const std::filesystem::path& profile() const { return profile_; }
 
  private:
+  absl::Status MakeProfile();
+  absl::Status TakeProfile(const std::filesystem::path& folder);
+
   pid_t pid_ = 0;
   int pipe_ = -1;
   int output_ = -1;
   // Locked while the profile is in use, which tells a sweep to leave it.
   int profile_lock_ = -1;
   std::filesystem::path profile_;
+  bool profile_lasts_ = false;
 };
 
 }  // namespace browserd

@@ -44,8 +44,10 @@ Proxy::Proxy()
 
 Proxy::~Proxy() { io_.stop(); }
 
-std::shared_ptr<Route> Proxy::NewRoute() {
-  auto route = std::make_shared<Route>(RandomToken());
+std::shared_ptr<Route> Proxy::NewRoute() { return NewRoute(RandomToken()); }
+
+std::shared_ptr<Route> Proxy::NewRoute(std::string password) {
+  auto route = std::make_shared<Route>(std::move(password));
   const std::scoped_lock lock(mutex_);
   std::erase_if(routes_, [](const auto& entry) { return entry.second.expired(); });
   routes_[route->password()] = route;

@@ -29,6 +29,9 @@ class Proxy {
   // The route is forgotten when the last reference goes; close it first to end its connections.
   std::shared_ptr<Route> NewRoute();
 
+  // The same with a chosen password. An empty one serves those who give none.
+  std::shared_ptr<Route> NewRoute(std::string password);
+
   // Keeps pages away from a port that browserd listens on.
   void ProtectPort(uint16_t port);
 
