@@ -14,12 +14,14 @@ constexpr size_t kMaxKeptBytes = size_t{64} << 20U;
 
 }  // namespace
 
-Task<v1::ExecuteResponse> Executor::Execute(Call call, Caller caller, v1::ExecuteRequest request, StepSink send_step) {
+Task<v1::ExecuteResponse> Executor::Execute(Call call, Caller caller, v1::ExecuteRequest request, StepSink send_step,
+                                            PlaceSink send_place) {
   const absl::StatusOr<std::shared_ptr<Started>> joined = StartOrJoin(std::move(caller), std::move(request));
   if (!joined.ok()) co_return RefusedRun(joined.status());
   Started& run = **joined;
   ++run.waiting;
-  absl::Status waited;
+  absl::Status waited = co_await call.Until(run.changed, [&] { return run.place || run.result || !run.steps.empty(); });
+  if (waited.ok() && run.place && send_place) waited = co_await send_place(*run.place);
   for (size_t sent = 0; waited.ok() && (!run.result || sent < run.steps.size());) {
     if (sent == run.steps.size()) {
       waited = co_await call.Until(run.changed, [&] { return run.result || sent < run.steps.size(); });
@@ -65,8 +67,12 @@ Job Executor::Drive(std::shared_ptr<Started> started, RunSpec spec, std::optiona
     started->steps.push_back(step);
     started->changed.Emit();
   };
-  auto run = hosted ? RunHosted(started->call, spec, *hosted, dispatcher_.sources().hosted(), [](const std::string&) {})
-                    : RunTask(started->call, spec, dispatcher_, replays_, on_step);
+  const auto on_place = [&](const std::string& where) {
+    started->place = hosted ? RunPlace{.hosted_url = where} : RunPlace{.session_id = where};
+    started->changed.Emit();
+  };
+  auto run = hosted ? RunHosted(started->call, spec, *hosted, dispatcher_.sources().hosted(), on_place)
+                    : RunTask(started->call, spec, dispatcher_, replays_, on_step, on_place);
   const v1::ExecuteResponse& result = started->result.emplace(co_await std::move(run));
   const Key key = {{spec.caller.agent, spec.request.user()}, spec.request.request_id()};
   if (--running_[key.first] == 0) running_.erase(key.first);

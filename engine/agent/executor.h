@@ -10,23 +10,32 @@
 
 namespace browserd {
 
+// Where a run can be watched: in a session of ours, or at a hosted service's link.
+struct RunPlace {
+  std::string session_id;
+  std::string hosted_url;
+};
+
 // Starts runs, at most three at once for each owner, and lets a repeated request join the run that it repeats.
 class Executor {
  public:
   using StepSink = std::function<Task<>(const v1::Step&)>;
+  using PlaceSink = std::function<Task<>(const RunPlace&)>;
 
   // Runs end when `life` does.
   Executor(Call life, Dispatcher& dispatcher, const Models& models)
       : life_(std::move(life)), dispatcher_(dispatcher), models_(models) {}
 
   // Never fails. The run is cancelled when the last caller that waits for it has gone.
-  Task<v1::ExecuteResponse> Execute(Call call, Caller caller, v1::ExecuteRequest request, StepSink send_step = nullptr);
+  Task<v1::ExecuteResponse> Execute(Call call, Caller caller, v1::ExecuteRequest request, StepSink send_step = nullptr,
+                                    PlaceSink send_place = nullptr);
 
  private:
   struct Started {
     Call call;
     // Of the request, to notice an id that is used for another.
     std::string fingerprint;
+    std::optional<RunPlace> place;
     std::vector<v1::Step> steps;
     std::optional<v1::ExecuteResponse> result;
     int waiting = 0;

@@ -15,11 +15,13 @@ constexpr size_t kMaxInlineFileBytes = 3'000'000;
 
 class Run {
  public:
-  Run(const Call& call, const RunSpec& spec, Dispatcher& dispatcher, Replays& replays, StepLoop::StepListener on_step)
+  Run(const Call& call, const RunSpec& spec, Dispatcher& dispatcher, Replays& replays, StepLoop::StepListener on_step,
+      SessionListener on_session)
       : spec_(spec),
         dispatcher_(dispatcher),
         replays_(replays),
         on_step_(std::move(on_step)),
+        on_session_(std::move(on_session)),
         key_(spec.request.session_key().empty() ? "s_" + RandomToken() : spec.request.session_key()),
         turn_(dispatcher.LaneFor(spec.caller, spec.request.user(), key_, call.now()), call, this),
         driver_(dispatcher, turn_, spec, key_) {}
@@ -40,7 +42,9 @@ class Run {
   }
 
  private:
-  bool replayable() const { return loop_ && !spec_.request.no_replay() && !spec_.request.start_url().empty(); }
+  bool replayable() const {
+    return loop_ && !loop_->was_helped() && !spec_.request.no_replay() && !spec_.request.start_url().empty();
+  }
 
   Task<v1::StopReason> Work() {
     CO_RETURN_IF_ERROR(co_await turn_.Await());
@@ -81,6 +85,8 @@ class Run {
           {session_->limits().idle, std::max<Duration>(session_->limits().length, spec_.timeout + 1min)});
     }
     session_->StopAwaitingPerson();
+    session_->workspace().attendance.BeginRun();
+    on_session_(session_->id());
     for (const auto& [name, value] : spec_.request.variables())
       CO_RETURN_IF_ERROR(session_->secrets().Add(name, value));
     Workspace& workspace = session_->workspace();
@@ -155,7 +161,9 @@ class Run {
     if (response.has_pending_action())
       response.mutable_pending_action()->set_confirmation_id(driver_.pending_action().confirmation_id());
     workspace.run_memory.interrupted = person_due;
-    if (!person_due && !files_wait && !spec_.request.keep_open() && spec_.request.session_key().empty())
+    workspace.attendance.EndRun(response.stop_reason() == STOP_REASON_NEEDS_HUMAN ? response.error() : "");
+    if (!person_due && !workspace.attendance.taken_over() && !files_wait && !spec_.request.keep_open() &&
+        spec_.request.session_key().empty())
       turn_.lane().Close("run_ended");
     // What the run did stands, so its status does too.
     const absl::Status saved = co_await AwaitSaved(turn_.call(), session_);
@@ -171,6 +179,7 @@ class Run {
   Dispatcher& dispatcher_;
   Replays& replays_;
   StepLoop::StepListener on_step_;
+  SessionListener on_session_;
   std::string key_;
   Lane::Turn turn_;
   Driver driver_;
@@ -197,8 +206,8 @@ void SetEnding(v1::ExecuteResponse& response, v1::StopReason reason, const absl:
 }
 
 asio::awaitable<v1::ExecuteResponse> RunTask(Call call, const RunSpec& spec, Dispatcher& dispatcher, Replays& replays,
-                                             StepLoop::StepListener on_step) {
-  Run run(call.Within(spec.timeout), spec, dispatcher, replays, std::move(on_step));
+                                             StepLoop::StepListener on_step, SessionListener on_session) {
+  Run run(call.Within(spec.timeout), spec, dispatcher, replays, std::move(on_step), std::move(on_session));
   co_return co_await run.Go();
 }
 

@@ -5,6 +5,7 @@
 #include <absl/strings/str_join.h>
 
 #include "engine/agent/turn_text.h"
+#include "engine/commands/take_over.h"
 #include "policy/text.h"
 
 namespace browserd {
@@ -44,6 +45,17 @@ StepLoop::StepLoop(const RunSpec& spec, const Call& call, Session& session, Driv
              .schema = ReplySchema(abilities, spec.schema ? spec.schema->json : Json())};
 }
 
+Task<bool> StepLoop::YieldToPerson() {
+  CO_RETURN_IF_ERROR(co_await AwaitHandBack(call_, session_));
+  const Attendance& attendance = session_.workspace().attendance;
+  if (std::exchange(take_overs_seen_, attendance.take_overs()) == attendance.take_overs()) co_return false;
+  memory_.steps.emplace_back("- a person took the page over and handed it back, so it may have changed");
+  was_helped_ = true;
+  view_is_current_ = false;
+  tries_.clear();
+  co_return true;
+}
+
 Task<> StepLoop::Look() {
   if (view_is_current_) co_return absl::OkStatus();
   CO_ASSIGN_OR_RETURN(view_, co_await driver_.Observe());
@@ -61,7 +73,8 @@ Task<> StepLoop::Replay(Recording recording) {
       if (action || call_.now() >= limit) break;
       CO_RETURN_IF_ERROR(co_await call_.Sleep(150ms));
     }
-    if (!action) break;
+    CO_ASSIGN_OR_RETURN(const bool helped, co_await YieldToPerson());
+    if (!action || helped) break;
     CO_RETURN_IF_ERROR(co_await Take(*action, step.intent, true));
     if (!history_.back().ok()) break;
   }
@@ -74,6 +87,7 @@ Task<v1::StopReason> StepLoop::Run() {
 }
 
 Task<> StepLoop::Turn() {
+  CO_RETURN_IF_ERROR(co_await YieldToPerson());
   view_is_current_ = false;
   CO_RETURN_IF_ERROR(co_await Look());
   // A bot check often lets a browser through by itself.
@@ -88,7 +102,10 @@ Task<> StepLoop::Turn() {
       TurnText(memory_, view_, view_before_, shown.text, spec_.max_steps - static_cast<int>(history_.size()));
   prompt_.image_jpeg = shown.image;
   view_before_ = view_;
-  CO_ASSIGN_OR_RETURN(const ModelAnswer answer, co_await spec_.model->Ask(call_, prompt_, budget_));
+  const double spent_before = budget_.spent_usd;
+  absl::StatusOr<ModelAnswer> asked = co_await spec_.model->Ask(call_, prompt_, budget_);
+  session_.workspace().attendance.AddCost(budget_.spent_usd - spent_before);
+  CO_ASSIGN_OR_RETURN(const ModelAnswer answer, std::move(asked));
   if (answer.ending == ModelAnswer::kRefused)
     co_return Error(code::kModelFailed, "the model refused: " + Shorten(answer.refusal, 500));
   const absl::StatusOr<Decision> decision = answer.ending == ModelAnswer::kCutOff
@@ -112,7 +129,9 @@ Task<> StepLoop::Turn() {
 
 Task<> StepLoop::TakeAll(const Decision& decision) {
   for (const v1::ModelAction& action : decision.actions) {
-    if (out_of_steps()) break;
+    // What was chosen before a person had the page no longer applies.
+    CO_ASSIGN_OR_RETURN(const bool helped, co_await YieldToPerson());
+    if (helped || out_of_steps()) break;
     if (action.has_finish() || action.has_give_up() || action.has_ask_person()) {
       // An answer that was written before the actions beside it had run could not know how they went.
       if (&action == &decision.actions.front()) Finish(action, decision);
@@ -120,6 +139,7 @@ Task<> StepLoop::TakeAll(const Decision& decision) {
     }
     // A recording needs each action's page as it was just then.
     if (!spec_.request.no_replay()) CO_RETURN_IF_ERROR(co_await Look());
+    if (take_overs_seen_ != session_.workspace().attendance.take_overs()) break;
     CO_ASSIGN_OR_RETURN(const bool go_on, co_await Take(action, decision.intent, false));
     if (!go_on) break;
   }
@@ -203,6 +223,7 @@ void StepLoop::AddStep(const std::string& intent, const std::string& action, con
                                {"intent", step.intent()},
                                {"url", step.url()},
                                {"ok", step.ok()}});
+  session_.workspace().attendance.AddStep(step);
   on_step_(step);
 }
 

@@ -30,9 +30,13 @@ class StepLoop {
   bool on_wall() const { return view_.wall != v1::BLOCKER_UNSPECIFIED; }
   bool out_of_steps() const { return std::ssize(history_) >= spec_.max_steps; }
   bool out_of_money() const { return budget_.spent_usd >= budget_.limit_usd; }
+  // What a person did is in no recording.
+  bool was_helped() const { return was_helped_; }
   Recording TakeRecording() { return std::move(recording_); }
 
  private:
+  // Waits while a person has the page, and gives whether one has had it since this was last asked.
+  Task<bool> YieldToPerson();
   Task<> Look();
   Task<> Turn();
   Task<> TakeAll(const Decision& decision);
@@ -62,6 +66,8 @@ class StepLoop {
   std::map<size_t, int> tries_;
   int invalid_in_a_row_ = 0;
   int mismatches_ = 0;
+  int take_overs_seen_ = session_.workspace().attendance.take_overs();
+  bool was_helped_ = false;
   v1::StopReason ending_ = v1::STOP_REASON_UNSPECIFIED;
   std::string error_;
   std::optional<std::string> answer_;

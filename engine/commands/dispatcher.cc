@@ -8,6 +8,7 @@
 #include "engine/commands/opening.h"
 #include "engine/commands/password_guard.h"
 #include "engine/commands/read.h"
+#include "engine/commands/take_over.h"
 #include "engine/session/keeper.h"
 #include "engine/session/logins.h"
 #include "policy/limits.h"
@@ -120,6 +121,7 @@ asio::awaitable<v1::CommandResponse> Dispatcher::Run(const Lane::Turn& turn, con
   response.set_engine(session ? session->spec().engine : response.has_health() ? v1::ENGINE_CLOUD : v1::ENGINE_NONE);
   if (scope.cost_usd) response.set_cost_usd(*scope.cost_usd);
   if (!session) co_return response;
+  if (scope.cost_usd) session->workspace().attendance.AddCost(*scope.cost_usd);
   if (response.has_error()) response.set_error(session->secrets().Redact(response.error()));
   v1::Effects effects = session->workspace().effects.Take(session->workspace().tabs);
   if (scope.still_loading) {
@@ -147,7 +149,12 @@ Task<> Dispatcher::Perform(Scope& scope, const Caller& caller, v1::CommandRespon
   spec.key = request.session_key();
   const std::shared_ptr<Session> present = scope.lane.session();
   scope.browser = present ? present->spec().profile : spec.profile;
-  scope.call = scope.call.Within(BudgetOf(request, *scope.browser));
+  const Duration budget = BudgetOf(request, *scope.browser);
+  if (present && !request.has_close()) {
+    // A run is paused for as long as it has time.
+    CO_RETURN_IF_ERROR(co_await AwaitHandBack(caller.is_model ? scope.call : scope.call.Within(budget), *present));
+  }
+  scope.call = scope.call.Within(budget);
   if (!present && spec.profile->settings.engine() == v1::BrowserSettings::SOURCE_BROWSER_USE && !request.has_close()) {
     co_return Error(code::kStepwiseUnsupported,
                     absl::StrCat(code::kStepwiseUnsupported.name, ": the engine browser-use only runs tasks"));
@@ -157,6 +164,7 @@ Task<> Dispatcher::Perform(Scope& scope, const Caller& caller, v1::CommandRespon
   CO_RETURN_IF_ERROR(
       co_await EnterSession(scope, std::move(spec), NeedsOf(request) == v1::CommandTraits::NEEDS_NEW_SESSION));
   const Session::Use use = scope.session().MarkInUse();
+  const Subscription acting = traits.read_only() ? nullptr : scope.workspace().attendance.MarkActing();
   const Subscription to_session = scope.call.CancelWith(scope.session().life());
   const bool watched = !traits.blocks_page() && !request.wait().has_ms();
   const Subscription watch = watched ? WatchForFreeze(scope.call, scope.tab->page) : nullptr;

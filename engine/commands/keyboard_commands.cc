@@ -13,18 +13,6 @@ namespace {
 
 using enum Input::Kind;
 
-enum class Shortcut : uint8_t { kNone, kCopy, kCut, kPaste };
-
-// Chromium's own handling of these would use a clipboard that other sessions share.
-Shortcut ShortcutOf(const Key& key, unsigned modifiers) {
-  const bool control = (modifiers & (kControl | kMeta)) != 0;
-  const bool shift = (modifiers & kShift) != 0;
-  if ((control && key.code == "KeyV") || (shift && key.code == "Insert")) return Shortcut::kPaste;
-  if (control && (key.code == "KeyC" || key.code == "Insert")) return Shortcut::kCopy;
-  return (control && key.code == "KeyX") || (shift && !control && key.code == "Delete") ? Shortcut::kCut
-                                                                                        : Shortcut::kNone;
-}
-
 Key DeleteKey() { return {.name = "Delete", .code = "Delete", .key_code = 46}; }
 
 // Takes in what the page has copied by script since the last action ended.

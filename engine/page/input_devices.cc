@@ -76,4 +76,13 @@ cdp::Reply InputDevices::TapAlone(const Key& key) {
 
 cdp::Reply InputDevices::Insert(std::string_view text) { return channel_->Start("Input.insertText", {{"text", text}}); }
 
+Shortcut ShortcutOf(const Key& key, unsigned modifiers) {
+  const bool control = (modifiers & (kControl | kMeta)) != 0;
+  const bool shift = (modifiers & kShift) != 0;
+  if ((control && key.code == "KeyV") || (shift && key.code == "Insert")) return Shortcut::kPaste;
+  if (control && (key.code == "KeyC" || key.code == "Insert")) return Shortcut::kCopy;
+  return (control && key.code == "KeyX") || (shift && !control && key.code == "Delete") ? Shortcut::kCut
+                                                                                        : Shortcut::kNone;
+}
+
 }  // namespace browserd

@@ -40,4 +40,9 @@ class InputDevices {
   unsigned modifiers_ = 0;
 };
 
+enum class Shortcut : uint8_t { kNone, kCopy, kCut, kPaste };
+
+// Chromium's own handling of these would use a clipboard that other sessions share, so they are never sent.
+Shortcut ShortcutOf(const Key& key, unsigned modifiers);
+
 }  // namespace browserd

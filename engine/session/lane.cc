@@ -37,6 +37,7 @@ Task<> Lane::Turn::AwaitOrCutIn(Duration patience, absl::FunctionRef<bool()> is_
 
 void Lane::Hold(std::shared_ptr<Session> session) {
   session_ = std::move(session);
+  session_->workspace().attendance.lane = weak_from_this();
   lost_ = absl::OkStatus();
   loss_reported_ = false;
   to_close_ = session_->life().OnCancel([this] {

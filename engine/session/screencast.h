@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "engine/session/session.h"
@@ -12,14 +11,18 @@ struct ScreencastFrame {
   std::string image;
   // Seconds since 1970.
   double timestamp = 0;
+  // Of what it shows, in CSS pixels.
+  double width = 0;
+  double height = 0;
 };
 
 // Pictures of a session's active tab, for as long as this exists. It keeps only the newest, and does not keep the
 // session open.
 class Screencast {
  public:
-  // `params` are those of Page.startScreencast.
-  Screencast(const std::shared_ptr<Session>& session, Json params);
+  // `params` are those of Page.startScreencast. A tab has only one screencast, so all get what the newest that has any
+  // params asks for.
+  explicit Screencast(const std::shared_ptr<Session>& session, Json params = nullptr);
   Screencast(const Screencast&) = delete;
   Screencast& operator=(const Screencast&) = delete;
   ~Screencast();
@@ -27,15 +30,9 @@ class Screencast {
   Task<ScreencastFrame> Next(const Call& call);
 
  private:
-  void Follow(const Tabs& tabs);
-  void Leave();
-
   Json params_;
-  std::shared_ptr<cdp::Channel> channel_;
-  Json newest_;
-  Signal<> arrived_;
-  Subscription to_tabs_;
-  Subscription to_frames_;
+  std::shared_ptr<Camera> camera_;
+  std::shared_ptr<const Json> seen_;
 };
 
 }  // namespace browserd

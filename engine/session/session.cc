@@ -85,7 +85,10 @@ void Session::MoveTo(const Lease& window) {
 
 void Session::OnPageEvent(const PageEvent& event) {
   if (event.method == "Page.frameNavigated" && StringAt(event.params, "frame", "id") == event.page.id()) {
-    if (++pages_visited_ <= kMaxNavigationsNoted) Note("navigation", {{"url", event.page.navigation().url()}});
+    const std::string& url = event.page.navigation().url();
+    // A form can put what a person typed in the query.
+    const size_t logged = workspace_.attendance.taken_over() ? url.find_first_of("?#") : url.size();
+    if (++pages_visited_ <= kMaxNavigationsNoted) Note("navigation", {{"url", url.substr(0, logged)}});
   } else if (event.method == "Inspector.targetCrashed" && event.channel.get() == &event.page.channel()) {
     const std::shared_ptr<Tab> tab = workspace_.tabs.Of(event.page);
     if (tab == workspace_.tabs.active()) {

@@ -10,6 +10,7 @@
 #include "engine/page/network_log.h"
 #include "engine/page/snapshot.h"
 #include "engine/session/admission.h"
+#include "engine/session/attendance.h"
 #include "engine/session/downloads.h"
 #include "engine/session/effect_log.h"
 #include "engine/session/run_memory.h"
@@ -76,6 +77,7 @@ class Workspace {
   RunMemory run_memory;
   // False once it may hold something private, or has had its one try on Browser-Use.
   bool may_fall_back = true;
+  Attendance attendance;
 
   // Cancelled to end the screencast.
   std::optional<Call> screencast;
