@@ -75,6 +75,8 @@ Task<std::unique_ptr<Lease>> Lease::PrepareRemote(const Call& call, std::shared_
       std::make_shared<RemoteWindow>(call.loop(), std::move(browser), *lease->context_, proxy, lease->route_);
   CO_ASSIGN_OR_RETURN(const std::shared_ptr<Page> page, co_await lease->context_->NewPage(call));
 
+  // A page that navigates before its first renderer has taken the setup loses that setup.
+  const cdp::Reply renderer = page->channel().Start("Runtime.evaluate", {{"expression", "0"}});
   // The page has had this already, but nobody heard the answer.
   const absl::Status guarded = (co_await page->channel().Send(call, "Fetch.enable", setup.at("Fetch.enable"))).status();
   if (Is(guarded, code::kUnsupported) && !needs_guard) {
@@ -83,6 +85,7 @@ Task<std::unique_ptr<Lease>> Lease::PrepareRemote(const Call& call, std::shared_
   } else if (!guarded.ok()) {
     co_return Is(guarded, code::kUnsupported) ? WithContext(guarded, "allowedDomains cannot be enforced") : guarded;
   }
+  CO_RETURN_IF_ERROR(co_await renderer.Get(call));
   co_return lease;
 }
 

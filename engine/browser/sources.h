@@ -46,6 +46,11 @@ class Sources {
 
   Task<std::unique_ptr<Lease>> OpenFallback(const Call& call, const BrowserProfile& profile);
 
+  // The engine that a health check asks: a `cdp` browser's own, and otherwise the pool, which costs nothing to ask.
+  static v1::Engine ProbedFor(const BrowserProfile& profile) {
+    return profile.settings.engine() == v1::BrowserSettings::SOURCE_CDP ? v1::ENGINE_CDP : v1::ENGINE_CLOUD;
+  }
+
   Pool& pool() const { return pool_; }
   HostedBrowsers& hosted() { return hosted_; }
 

@@ -118,7 +118,9 @@ asio::awaitable<v1::CommandResponse> Dispatcher::Run(const Lane::Turn& turn, con
   if (follow_up != nullptr && outcome.ok()) *follow_up = std::move(scope.follow_up);
 
   const std::shared_ptr<Session> session = scope.open_session ? scope.open_session : before;
-  response.set_engine(session ? session->spec().engine : response.has_health() ? v1::ENGINE_CLOUD : v1::ENGINE_NONE);
+  response.set_engine(session                 ? session->spec().engine
+                      : response.has_health() ? Sources::ProbedFor(*scope.browser)
+                                              : v1::ENGINE_NONE);
   if (scope.cost_usd) response.set_cost_usd(*scope.cost_usd);
   if (!session) co_return response;
   if (scope.cost_usd) session->workspace().attendance.AddCost(*scope.cost_usd);

@@ -9,7 +9,13 @@ namespace {
 
 Task<v1::HealthResult> Health(Scope& scope, const v1::Health& /*args*/) {
   v1::HealthResult result;
-  CO_ASSIGN_OR_RETURN(*result.mutable_version(), co_await scope.sessions.Probe(scope.call, scope.owner.agent));
+  if (Sources::ProbedFor(*scope.browser) == v1::ENGINE_CDP) {
+    CO_ASSIGN_OR_RETURN(const Placement place,
+                        co_await scope.sessions.sources().Open(scope.call, scope.owner, scope.browser, Purpose::kRead));
+    result.set_version(place.lease->version());
+  } else {
+    CO_ASSIGN_OR_RETURN(*result.mutable_version(), co_await scope.sessions.Probe(scope.call, scope.owner.agent));
+  }
   result.set_ok(true);
   result.set_capacity(scope.sessions.admission().capacity());
   result.set_free_capacity(scope.sessions.admission().free());

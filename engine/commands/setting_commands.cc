@@ -49,7 +49,7 @@ v1::Viewport ViewportOf(int width, int height) {
 // The user agent and the language share a command, so each keeps what the other has set.
 Json& UserAgentIn(PageSetup& setup, const Scope& scope) {
   const PageSetup& present = scope.workspace().setup();
-  const Json own = {{"userAgent", scope.tab->window->chromium().user_agent()}};
+  const Json own = {{"userAgent", scope.tab->window->user_agent()}};
   return setup.try_emplace(kUserAgent, present.contains(kUserAgent) ? present.at(kUserAgent) : own).first->second;
 }
 
@@ -64,7 +64,7 @@ absl::Status AddDevice(const Scope& scope, const std::string& name, PageSetup& s
   const bool mobile = !device->user_agent.empty();
   setup[kMetrics] = DeviceMetrics(ViewportOf(device->width, device->height), device->scale, mobile);
   setup["Emulation.setTouchEmulationEnabled"] = {{"enabled", mobile}};
-  UserAgentIn(setup, scope)["userAgent"] = mobile ? device->user_agent : scope.tab->window->chromium().user_agent();
+  UserAgentIn(setup, scope)["userAgent"] = mobile ? device->user_agent : scope.tab->window->user_agent();
   return absl::OkStatus();
 }
 

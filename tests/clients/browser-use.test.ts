@@ -108,16 +108,19 @@ test("a task and its browser are stopped however the run ends", async () => {
   fake.spoil({ on: /status$/, hangUp: true });
   await expect({}, { status: "RUN_STATUS_COMPLETED", answer: "At noon" });
 
-  // Leaving the stream cancels the call.
-  for await (const { liveUrl } of stream(server.address, "Browser/StreamExecute", [{ task: "Wait" }])) {
-    assert.equal(liveUrl, fake.browsers.at(-1)?.view.liveUrl);
-    break;
-  }
-  await eventually(() => fake.running() === 0);
-
   const unfinished = execute(server).catch(() => {});
   await eventually(() => fake.running() > 0);
   await server[Symbol.asyncDispose]();
   await unfinished;
   assert.equal(fake.running(), 0);
+});
+
+test("a streamed run gives its live link at once, and leaving the stream cancels the task", async () => {
+  using fake = await startBrowserUse(chromium);
+  await using server = await serve(fake);
+  for await (const { liveUrl } of stream(server.address, "Browser/StreamExecute", [{ task: "Wait", timeoutMs: 20_000 }])) {
+    assert.equal(liveUrl, fake.browsers[0]?.view.liveUrl);
+    break;
+  }
+  await eventually(() => fake.runs[0]?.view.status === "cancelled" && fake.running() === 0);
 });

@@ -152,6 +152,7 @@ test("a connection that is cut in mid-command loses its session, and nothing els
   await eventually(async () => (await chromium.pages()).length === 1);
   assert.equal((await send({ navigate: { url: site.origin } })).navigate.status, 200);
   await send({ close: {} });
-  const { health } = await send({ health: {} });
+  const { health, engine } = await send({ health: {} });
+  assert.equal(engine, "ENGINE_CDP");
   assert.equal(health.freeCapacity, health.capacity);
 });
