@@ -1,5 +1,7 @@
 #include "engine/engine.h"
 
+#include <future>
+
 #include "engine/browser/machine.h"
 #include "policy/limits.h"
 
@@ -28,6 +30,26 @@ v1::PoolConfig PoolWithDefaults(const v1::Config& config) {
   return pool;
 }
 
+absl::Status CheckLimits(const v1::Config& config) {
+  if (config.logs().has_retention_hours())
+    RETURN_IF_ERROR(CheckRange(config.logs().retention_hours(), 1, 2160, "logs.retentionHours"));
+  RETURN_IF_ERROR(CheckRange(config.logs().max_rows_per_agent(), 0, 10'000'000, "logs.maxRowsPerAgent"));
+  if (config.has_max_loads_per_host())
+    RETURN_IF_ERROR(CheckRange(config.max_loads_per_host(), 1, 10'000, "maxLoadsPerHost"));
+  return CheckPool(config.pool());
+}
+
+JournalLimits JournalLimitsOf(const v1::LogConfig& logs) {
+  JournalLimits limits;
+  if (logs.has_retention_hours()) limits.retention = std::chrono::hours(logs.retention_hours());
+  if (logs.has_max_rows_per_agent()) limits.rows_per_agent = logs.max_rows_per_agent();
+  return limits;
+}
+
+Job Report(std::function<Task<>()> task, std::promise<absl::Status> outcome) {
+  outcome.set_value(co_await Guard(task()));
+}
+
 PoolOptions PoolOptionsOf(const v1::Config& config) {
   return {.chromium = config.chromium(),
           .sandbox = !config.no_sandbox(),
@@ -41,41 +63,81 @@ PoolOptions PoolOptionsOf(const v1::Config& config) {
 absl::StatusOr<std::unique_ptr<Engine>> Engine::Start(const v1::Config& config) {
   v1::Config complete = config;
   *complete.mutable_pool() = PoolWithDefaults(config);
-  RETURN_IF_ERROR(CheckPool(complete.pool()));
-  ASSIGN_OR_RETURN(Agents agents, AgentsOf(complete));
-  auto engine = std::make_unique<Engine>(complete, std::move(agents));
+  RETURN_IF_ERROR(CheckLimits(complete));
+  auto loop = std::make_unique<Loop>();
+  ASSIGN_OR_RETURN(std::unique_ptr<Vault> vault,
+                   Vault::Make(*loop, {config.store(), config.data_dir(), JournalLimitsOf(config.logs()).retention}));
+  auto engine = std::make_unique<Engine>(complete, std::move(loop), std::move(vault));
   ASSIGN_OR_RETURN(const std::unique_ptr<Models> models, Models::From(complete, engine->http_));
   engine->models_ = std::move(*models);
-  ASSIGN_OR_RETURN(engine->vault_,
-                   Vault::Make(engine->loop_, {.store_url = config.store(), .data_dir = config.data_dir()}));
-  engine->sessions_.UseVault(*engine->vault_);
   RETURN_IF_ERROR(engine->sources_.hosted().Configure(complete, ProcessEnvironment));
+  RETURN_IF_ERROR(engine->Reconfigure(complete));
+  engine->thread_ = std::jthread([&io = engine->loop_.io()] { io.run(); });
   return engine;
 }
 
-Engine::Engine(const v1::Config& config, Agents agents)
-    : life_(loop_),
+Engine::Engine(const v1::Config& config, std::unique_ptr<Loop> loop, std::unique_ptr<Vault> vault)
+    : own_loop_(std::move(loop)),
+      loop_(*own_loop_),
+      life_(loop_),
+      vault_(std::move(vault)),
+      leases_(loop_, *vault_),
+      journal_(loop_, *vault_, metrics_, JournalLimitsOf(config.logs())),
+      tenants_(loop_, {}),
+      browsers_(tenants_, *vault_),
+      spending_(tenants_, *vault_),
       pool_(loop_, proxy_, PoolOptionsOf(config)),
       sources_(loop_, pool_, proxy_),
-      sessions_(sources_,
-                {config.pool().max_sessions(), config.pool().max_queue(), config.pool().queue_timeout_ms() * 1ms}),
+      sessions_(sources_, *vault_, leases_,
+                {config.pool().max_sessions(), config.pool().max_queue(), config.pool().queue_timeout_ms() * 1ms},
+                config.max_loads_per_host()),
       http_(loop_),
-      assistant_(models_),
-      dispatcher_(sessions_, assistant_, std::move(agents)),
-      executor_(life_, dispatcher_, models_),
-      running_(loop_.io().get_executor()),
-      thread_([this] { loop_.io().run(); }) {}
+      agent_models_(models_, tenants_, spending_, metrics_),
+      assistant_(agent_models_),
+      dispatcher_(loop_, sessions_, assistant_, tenants_, browsers_, journal_),
+      executor_(life_, dispatcher_, agent_models_),
+      running_(loop_.io().get_executor()) {}
 
 Engine::~Engine() {
   Refuse();
-  // The thread ends when the last task has, which is the reaping of the last Chromium.
+  loop_.Post([this] { loop_.Spawn(Finish()); });
+  // The loop ends when the last task has, which is the reaping of the last Chromium.
   running_.reset();
+  if (!thread_.joinable()) loop_.io().run();
+}
+
+// What closing the sessions left to be stored goes before the store does.
+Job Engine::Finish() {
+  co_await sessions_.persistence().AwaitLastSaves(loop_);
+  co_await journal_.Stop();
+  std::ignore = co_await leases_.Leave(Call(loop_, 2s));
+  vault_->Stop();
+}
+
+absl::Status Engine::Await(std::function<Task<>()> task) {
+  std::promise<absl::Status> outcome;
+  std::future<absl::Status> awaited = outcome.get_future();
+  loop_.Spawn(Report(std::move(task), std::move(outcome)));
+  return awaited.get();
+}
+
+absl::Status Engine::Reconfigure(const v1::Config& config) {
+  ASSIGN_OR_RETURN(Agents agents, AgentsOf(config));
+  sessions_.admission().ShareAmong(static_cast<int>(agents.size()));
+  pool_.ShareProcessor(agents.size() > 1);
+  for (const auto& session : sessions_.All()) {
+    if (!agents.contains(session->spec().owner.agent))
+      session->Close("agent_removed", Error(code::kSessionLost, "the agent was removed", "closed"));
+  }
+  tenants_.Replace(std::move(agents));
+  return absl::OkStatus();
 }
 
 void Engine::WarmUp() {
   loop_.Post([this] {
+    if (tenants_.all().size() > 1) return;
     for (const Purpose purpose : {Purpose::kRead, Purpose::kCommands})
-      pool_.KeepWarm(std::string(kDefaultAgent), purpose);
+      pool_.KeepWarm(tenants_.all().begin()->first, purpose);
   });
 }
 
@@ -86,13 +148,7 @@ void Engine::Refuse() {
     pool_.Stop();
     http_.Stop();
     sessions_.CloseAll("shutdown", why);
-    loop_.Spawn(StopStore());
   });
-}
-
-Job Engine::StopStore() {
-  co_await sessions_.persistence().AwaitLastSaves(loop_);
-  if (vault_) vault_->Stop();
 }
 
 }  // namespace browserd

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,11 @@ struct Agent {
 
   // The first is the default.
   std::vector<std::shared_ptr<const BrowserProfile>> browsers;
+  // Empty for all.
+  std::vector<std::string> models;
+  std::optional<int> max_sessions;
+  std::optional<double> max_requests_per_second;
+  std::optional<double> max_usd_per_day;
 };
 
 using Agents = std::map<std::string, Agent, std::less<>>;

@@ -28,7 +28,32 @@ absl::Status CheckValues(const v1::BrowserSettings& settings, const std::string&
   RETURN_IF_ERROR(at("viewport", CheckViewport(settings.viewport())));
   RETURN_IF_ERROR(at("locale", CheckLocale(settings.locale())));
   RETURN_IF_ERROR(at("timezone", CheckTimezone(settings.timezone())));
+  RETURN_IF_ERROR(at("description", CheckSize(settings.description(), 2000, "it")));
+  if (settings.has_max_concurrent_sessions())
+    RETURN_IF_ERROR(at("maxConcurrentSessions", CheckRange(settings.max_concurrent_sessions(), 1, 100)));
+  if (settings.has_proxy_country() && !RE2::FullMatch(settings.proxy_country(), "[A-Za-z]{2}"))
+    return at("proxyCountry", Invalid("must be two letters, such as de"));
+  for (const std::string& name : settings.credentials()) {
+    if (name != "*") RETURN_IF_ERROR(at("credentials", CheckName(name)));
+  }
+  for (const auto& [name, value] : settings.cdp_headers())
+    RETURN_IF_ERROR(at("cdpHeaders", CheckHeaderValue(name + value)));
   return at("userAgent", CheckHeaderValue(settings.user_agent()));
+}
+
+absl::Status CheckEngine(const v1::BrowserSettings& settings, const std::string& place) {
+  const bool is_cdp = settings.engine() == v1::BrowserSettings::SOURCE_CDP;
+  if (settings.has_proxy() && settings.engine() != v1::BrowserSettings::SOURCE_CLOUD) {
+    return Invalid(place + "proxy can stand only in front of the engine cloud");
+  }
+  if (!is_cdp) {
+    if (!settings.has_cdp_url() && settings.cdp_headers().empty()) return absl::OkStatus();
+    return Invalid(place + "cdpUrl and cdpHeaders need the engine cdp");
+  }
+  // Not quoted, since it may hold a key.
+  if (RE2::PartialMatch(settings.cdp_url(), "^(?i)(ws|http)s?://") && ParseUrl(settings.cdp_url()).ok())
+    return absl::OkStatus();
+  return Invalid(place + "cdpUrl must be a ws, wss, http or https URL");
 }
 
 absl::StatusOr<Url> ParseProxy(std::string_view text) {
@@ -51,6 +76,10 @@ const v1::BrowserSettings& DefaultSettings() {
     settings.set_max_result_chars(50'000);
     settings.set_locale("en-US");
     settings.set_timezone("UTC");
+    settings.set_engine(v1::BrowserSettings::SOURCE_AUTO);
+    settings.set_log_content(v1::BrowserSettings::LOG_CONTENT_SUMMARY);
+    settings.set_screenshots(v1::BrowserSettings::SCREENSHOTS_ON_ERROR);
+    settings.set_live_preview(true);
     return settings;
   }();
   return kDefaults;
@@ -58,14 +87,17 @@ const v1::BrowserSettings& DefaultSettings() {
 
 absl::StatusOr<BrowserProfile> BrowserProfile::From(v1::BrowserSettings settings, const PrivateHosts& private_hosts,
                                                     const std::string& place) {
-  BrowserProfile profile{.settings = DefaultSettings(), .egress = {.private_hosts = private_hosts}};
+  BrowserProfile profile{.settings = DefaultSettings(), .egress = {.private_hosts = private_hosts}, .given = settings};
   v1::BrowserSettings& merged = profile.settings;
   merged.MergeFrom(settings);
   if (!merged.has_name()) {
     merged.set_max_session_minutes(std::min(merged.max_session_minutes(), kMaxSessionMinutes));
     merged.set_idle_timeout_seconds(std::min(merged.idle_timeout_seconds(), kMaxIdleSeconds));
   }
+  // Any other engine would send pages round the proxy.
+  if (merged.has_proxy() && !settings.has_engine()) merged.set_engine(v1::BrowserSettings::SOURCE_CLOUD);
   RETURN_IF_ERROR(CheckValues(merged, place));
+  RETURN_IF_ERROR(CheckEngine(merged, place));
 
   auto domains = DomainList::Parse({merged.allowed_domains().begin(), merged.allowed_domains().end()});
   if (!domains.ok()) return WithContext(domains.status(), place + "allowedDomains");

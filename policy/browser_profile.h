@@ -25,6 +25,8 @@ struct BrowserProfile {
 
   v1::BrowserSettings settings;
   EgressRules egress;
+  // Without the defaults.
+  v1::BrowserSettings given;
 };
 
 // What a browser with no settings gets.

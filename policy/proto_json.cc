@@ -49,6 +49,7 @@ absl::Status LengthenValue(Json& value, const FieldDescriptor& field, const std:
     case FieldDescriptor::CPPTYPE_ENUM:
       return LengthenEnum(value, *field.enum_type(), place);
     case FieldDescriptor::CPPTYPE_MESSAGE:
+      if (field.name() == "browser" && value == true) value = Json::object();
       return IsOurs(field.message_type()) ? Lengthen(value, *field.message_type(), place) : absl::OkStatus();
     case FieldDescriptor::CPPTYPE_STRING:
       return value.is_string() ? absl::OkStatus() : Expected(place, "a string");

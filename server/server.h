@@ -4,12 +4,19 @@
 #include <grpcpp/channel.h>
 #include <grpcpp/support/channel_arguments.h>
 
+#include <functional>
 #include <memory>
 #include <string>
 
 #include "browserd/v1/config.pb.h"
 
+namespace grpc {
+class ServerBuilder;
+}
+
 namespace browserd {
+
+struct Setup;
 
 // The engine behind a gRPC server. Destroying it ends the calls in hand and every Chromium.
 class Server {
@@ -27,13 +34,27 @@ class Server {
 
   std::shared_ptr<grpc::Channel> InProcessChannel(const grpc::ChannelArguments& arguments) const;
 
+  // From now on, agents, keys, browsers and certificates follow what `read` gives.
+  void Follow(std::function<absl::StatusOr<v1::Config>()> read);
+
+  // Fails readiness, opens no more sessions, and serves those in hand until they end or the grace period does.
+  void Drain();
+  // Ends the grace period now. From any thread.
+  void CutShort();
+
+  const std::string& http_address() const { return http_address_; }
   // With the port that was bound, if 0 was asked for.
   const std::string& address() const { return address_; }
 
  private:
   struct Parts;
+
+  absl::Status Listen(grpc::ServerBuilder& builder);
+  absl::Status Apply(const Setup& setup);
+  void Tick();
   std::unique_ptr<Parts> parts_;
   std::string address_;
+  std::string http_address_;
 };
 
 }  // namespace browserd

@@ -16,6 +16,8 @@ constexpr size_t kMaxKeptBytes = size_t{64} << 20U;
 
 Task<v1::ExecuteResponse> Executor::Execute(Call call, Caller caller, v1::ExecuteRequest request, StepSink send_step,
                                             PlaceSink send_place) {
+  if (const absl::Status known = co_await dispatcher_.Refresh(call, caller, request.browser()); !known.ok())
+    co_return RefusedRun(known);
   const absl::StatusOr<std::shared_ptr<Started>> joined = StartOrJoin(std::move(caller), std::move(request));
   if (!joined.ok()) co_return RefusedRun(joined.status());
   Started& run = **joined;

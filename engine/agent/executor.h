@@ -23,7 +23,7 @@ class Executor {
   using PlaceSink = std::function<Task<>(const RunPlace&)>;
 
   // Runs end when `life` does.
-  Executor(Call life, Dispatcher& dispatcher, const Models& models)
+  Executor(Call life, Dispatcher& dispatcher, const AgentModels& models)
       : life_(std::move(life)), dispatcher_(dispatcher), models_(models) {}
 
   // Never fails. The run is cancelled when the last caller that waits for it has gone.
@@ -55,7 +55,7 @@ class Executor {
 
   Call life_;
   Dispatcher& dispatcher_;
-  const Models& models_;
+  const AgentModels& models_;
   Replays replays_;
   std::map<Owner, int> running_;
   std::map<Key, std::shared_ptr<Started>> by_request_id_;

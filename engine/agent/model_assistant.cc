@@ -52,7 +52,7 @@ Task<Json> AskUntilValid(Scope& scope, const Model& model, Prompt prompt, ErrorC
 
 Task<v1::ExtractResult> ModelAssistant::Extract(Scope& scope, const v1::Extract& args) {
   CO_ASSIGN_OR_RETURN(const std::optional<OutputSchema> schema, OutputSchema::From(args.schema()));
-  CO_ASSIGN_OR_RETURN(const auto model, models_.Find(args.model()));
+  CO_ASSIGN_OR_RETURN(const auto model, models_.Find(scope.owner.agent, args.model()));
   scope.for_model = true;
   v1::GetContent wanted;
   wanted.set_max_chars(kExtractChars);
@@ -80,7 +80,7 @@ Task<v1::ExtractResult> ModelAssistant::Extract(Scope& scope, const v1::Extract&
 
 Task<v1::ObserveResult> ModelAssistant::Observe(Scope& scope, const v1::Observe& args,
                                                 const std::string& variable_names) {
-  CO_ASSIGN_OR_RETURN(const auto model, models_.Find(args.model()));
+  CO_ASSIGN_OR_RETURN(const auto model, models_.Find(scope.owner.agent, args.model()));
   scope.for_model = true;
   v1::Snapshot wanted;
   wanted.set_max_chars(kObserveChars);

@@ -1,19 +1,19 @@
 #pragma once
 
+#include "engine/agent/agent_models.h"
 #include "engine/commands/assistant.h"
-#include "engine/model/models.h"
 
 namespace browserd {
 
 class ModelAssistant final : public Assistant {
  public:
-  explicit ModelAssistant(const Models& models) : models_(models) {}
+  explicit ModelAssistant(const AgentModels& models) : models_(models) {}
 
   Task<v1::ExtractResult> Extract(Scope& scope, const v1::Extract& args) override;
   Task<v1::ObserveResult> Observe(Scope& scope, const v1::Observe& args, const std::string& variable_names) override;
 
  private:
-  const Models& models_;
+  const AgentModels& models_;
 };
 
 }  // namespace browserd

@@ -27,6 +27,7 @@ class Run {
         driver_(dispatcher, turn_, spec, key_) {}
 
   asio::awaitable<v1::ExecuteResponse> Go() {
+    const Instant began = turn_.call().now();
     const absl::StatusOr<v1::StopReason> ending = co_await Guard(Work());
     v1::ExecuteResponse response;
     if (loop_) loop_->Report(response);
@@ -37,6 +38,7 @@ class Run {
     if (replayable() && response.stop_reason() == STOP_REASON_DONE) replays_.Remember(spec_, loop_->TakeRecording());
     if (replayable() && response.status() == v1::RUN_STATUS_FAILED) replays_.Forget(spec_);
     response.set_engine(session_ ? session_->spec().engine : v1::ENGINE_NONE);
+    co_await Record(began, response);
     if (session_) co_await Leave(response);
     co_return response;
   }
@@ -112,6 +114,7 @@ class Run {
       *response.mutable_pending_action() = driver_.pending_action();
       return SetEnding(response, STOP_REASON_CONFIRMATION_REQUIRED, failure);
     }
+    if (Is(failure, code::kSpendCap)) return SetEnding(response, STOP_REASON_COST_CAP, failure);
     if (Is(failure, code::kCostCap) || (loop_ && loop_->out_of_money())) {
       return SetEnding(response, STOP_REASON_COST_CAP,
                        Error(code::kCostCap, "too little of maxCostUsd is left for another model call"));
@@ -128,8 +131,15 @@ class Run {
     if (Is(failure, code::kModelFailed)) return SetEnding(response, STOP_REASON_MODEL_FAILED, failure);
     const bool is_ours = Is(failure, code::kShuttingDown) || Is(failure, code::kInvalid) ||
                          Is(failure, code::kBrowserNotFound) || Is(failure, code::kBrowserDisabled) ||
-                         ReasonOf(failure) == "internal";
+                         Is(failure, code::kStoreUnavailable) || ReasonOf(failure) == "internal";
     SetEnding(response, is_ours ? STOP_REASON_ERROR : STOP_REASON_BROWSER_ERROR, failure);
+  }
+
+  Job Record(Instant began, const v1::ExecuteResponse& response) {
+    const auto place =
+        session_ ? session_->spec() : dispatcher_.Resolve(spec_.caller, spec_.request.user(), spec_.request.browser());
+    if (!place.ok()) co_return;
+    co_await dispatcher_.recorder().Record(*place, session_, EntryFor(began, response));
   }
 
   // Gives whether any had to be left in the session.
@@ -202,7 +212,19 @@ void SetEnding(v1::ExecuteResponse& response, v1::StopReason reason, const absl:
   if (!response.has_output()) response.mutable_output()->set_null_value({});
   if (failure.ok()) return;
   response.set_error(failure.message());
-  if (!stopped || reason == STOP_REASON_CONFIRMATION_REQUIRED) response.set_code(CodeOf(failure));
+  if (int delay = 0; absl::SimpleAtoi(DetailOf(failure, "retryAfterMs"), &delay)) response.set_retry_after_ms(delay);
+  if (!stopped || reason == STOP_REASON_CONFIRMATION_REQUIRED || response.has_retry_after_ms())
+    response.set_code(CodeOf(failure));
+}
+
+Recorder::Entry EntryFor(Instant began, const v1::ExecuteResponse& response) {
+  return {.command = "execute",
+          .began = began,
+          .outcome = response.has_code() ? Error({response.code(), absl::StatusCode::kUnknown}, "") : absl::OkStatus(),
+          .fields = {{"engine", Spelling(response.engine())},
+                     {"stopReason", Spelling(response.stop_reason())},
+                     {"steps", response.steps()},
+                     {"costUsd", response.cost_usd()}}};
 }
 
 asio::awaitable<v1::ExecuteResponse> RunTask(Call call, const RunSpec& spec, Dispatcher& dispatcher, Replays& replays,

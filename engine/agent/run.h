@@ -18,4 +18,7 @@ void SetEnding(v1::ExecuteResponse& response, v1::StopReason reason, const absl:
 // The result of a run that did not get to start.
 v1::ExecuteResponse RefusedRun(const absl::Status& why);
 
+// A run's `command` row.
+Recorder::Entry EntryFor(Instant began, const v1::ExecuteResponse& response);
+
 }  // namespace browserd

@@ -13,7 +13,7 @@ absl::StatusOr<std::optional<OutputSchema>> OutputSchema::From(const google::pro
   return OutputSchema{std::move(json), std::move(compiled)};
 }
 
-absl::StatusOr<RunSpec> RunSpec::From(Caller caller, v1::ExecuteRequest request, const Models* models) {
+absl::StatusOr<RunSpec> RunSpec::From(Caller caller, v1::ExecuteRequest request, const AgentModels* models) {
   if (TrimPasted(request.task()).empty()) return Error(code::kInvalidTask, "the task is empty");
   RETURN_IF_ERROR(CheckFields(request));
   RunSpec spec{.caller = std::move(caller)};
@@ -39,7 +39,7 @@ absl::StatusOr<RunSpec> RunSpec::From(Caller caller, v1::ExecuteRequest request,
   spec.request = std::move(request);
   if (spec.VariablesWithin({}).AreUsedIn(spec.request.start_url())) return Invalid("a variable is never put in a URL");
   if (models == nullptr) return spec;
-  ASSIGN_OR_RETURN(spec.model, models->Find(spec.request.model()));
+  ASSIGN_OR_RETURN(spec.model, models->Find(spec.caller.agent, spec.request.model()));
   return spec;
 }
 

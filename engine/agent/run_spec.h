@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "browserd/v1/execute.pb.h"
+#include "engine/agent/agent_models.h"
 #include "engine/commands/dispatcher.h"
-#include "engine/model/models.h"
 #include "policy/json_schema.h"
 #include "policy/variables.h"
 
@@ -24,7 +24,7 @@ struct OutputSchema {
 struct RunSpec {
   // Fails with `BROWSER_EXECUTE_INVALID_INPUT`, `invalid_argument` or `MODEL_NOT_AVAILABLE`. `models` is null for a
   // hosted task, which needs none of ours.
-  static absl::StatusOr<RunSpec> From(Caller caller, v1::ExecuteRequest request, const Models* models);
+  static absl::StatusOr<RunSpec> From(Caller caller, v1::ExecuteRequest request, const AgentModels* models);
 
   // Where the run may go, given what an earlier run in the session had and the page that the session is on.
   RunBounds BoundsFor(const BrowserProfile& browser, const std::optional<RunBounds>& earlier,

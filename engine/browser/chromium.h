@@ -35,6 +35,7 @@ class Chromium {
   bool worn_out() const;
 
   void Kill();
+  void GiveWay() const { process_->GiveWay(); }
 
  private:
   static Job Supervise(Call life, std::weak_ptr<Chromium> weak, int64_t max_page_bytes);

@@ -20,6 +20,9 @@ constexpr Duration kAnswerLimit = 5s;
 constexpr Duration kIdleAfter = 5ms;
 constexpr Duration kCoolAfter = 2min;
 constexpr Duration kPauseAfterFailure = 10s;
+// An agent with more sessions than this, of one purpose, can keep every core busy.
+constexpr int kCrowd = 3;
+constexpr Duration kCalmAfter = 10s;
 
 }  // namespace
 
@@ -173,9 +176,41 @@ Job Pool::WarmReadyPages(Call idle) {
   }
 }
 
+Task<> Pool::TryLaunch() {
+  Shelf trial;
+  co_return (co_await MakeLease(trial)).status();
+}
+
+int Pool::ready() const {
+  size_t count = 0;
+  for (const auto& [key, shelf] : shelves_) count += shelf.ready.size();
+  return static_cast<int>(count);
+}
+
+int Pool::processes() const {
+  size_t count = 0;
+  for (const auto& [key, shelf] : shelves_) count += shelf.hosts.size();
+  return static_cast<int>(count);
+}
+
+// A priority cannot be raised again without privileges, so a process that has given way is retired once its agent is
+// calm.
+void Pool::Prioritise(Shelf& shelf) {
+  if (shares_processor_ && shelf.lent + shelf.waiting > kCrowd) {
+    shelf.last_crowded = life_.now();
+    for (Host& host : shelf.hosts) {
+      if (!std::exchange(host.gives_way, true)) host.chromium->GiveWay();
+    }
+  } else if (life_.now() > shelf.last_crowded + kCalmAfter) {
+    if (std::erase_if(shelf.hosts, [](const Host& host) { return host.gives_way; }) > 0 && shelf.waiting == 0)
+      shelf.ready.clear();
+  }
+}
+
 Job Pool::Tend() {
   while ((co_await life_.Sleep(250ms)).ok()) {
     for (auto& [key, shelf] : shelves_) {
+      Prioritise(shelf);
       const int spare = SpareFor(shelf);
       std::erase_if(shelf.ready, [&](const auto& lease) {
         return !lease->usable() || lease->chromium().worn_out() || (spare == 0 && shelf.waiting == 0);

@@ -32,6 +32,15 @@ class Pool {
   // Keeps contexts ready for this use from now on, however long nobody asks for one.
   void KeepWarm(const std::string& agent, Purpose purpose);
 
+  // Starts a Chromium that serves nobody, to see that one can start and open a page. Fails as Acquire() does.
+  Task<> TryLaunch();
+
+  // From now on, the Chromiums of an agent with many sessions give way to the others' on the processor.
+  void ShareProcessor(bool shared) { shares_processor_ = shared; }
+
+  int ready() const;
+  int processes() const;
+
   // Makes no more contexts. Each process ends with its last lease.
   void Stop();
 
@@ -39,6 +48,7 @@ class Pool {
   struct Host {
     std::shared_ptr<Chromium> chromium;
     int sessions_made = 0;
+    bool gives_way = false;
   };
   struct Shelf {
     Purpose purpose = Purpose::kRead;
@@ -49,6 +59,7 @@ class Pool {
     int lent = 0;
     bool always_warm = false;
     Instant last_used;
+    Instant last_crowded;
     // Failures since the last success, and the latest one.
     int failures = 0;
     absl::Status failure;
@@ -66,10 +77,12 @@ class Pool {
   bool IsIdle() const;
   void WarmWhenIdle();
   Job WarmReadyPages(Call idle);
+  void Prioritise(Shelf& shelf);
   Job Tend();
 
   Proxy& proxy_;
   PoolOptions options_;
+  bool shares_processor_ = false;
   Call life_;
   // Cancelled as soon as a caller asks for a context.
   Call warming_;

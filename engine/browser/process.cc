@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -71,7 +72,10 @@ std::vector<char*> Pointers(std::vector<std::string>& strings) {
 
 bool WriteTo(const char* path, std::string_view text) {
   const int file = open(path, O_WRONLY | O_CLOEXEC);
-  return file >= 0 && write(file, text.data(), text.size()) > 0;
+  if (file < 0) return false;
+  const bool written = write(file, text.data(), text.size()) > 0;
+  close(file);
+  return written;
 }
 
 bool StopBeingRoot() {
@@ -171,6 +175,13 @@ absl::StatusOr<std::unique_ptr<Process>> Process::Start(const std::string& progr
   process->pipe_ = pipe[0];
   process->output_ = output[0];
   return process;
+}
+
+void Process::GiveWay() const {
+  constexpr int kNiceness = 17;
+  setpriority(PRIO_PGRP, pid_, kNiceness);
+  // Where the kernel schedules each session as a group, only the group's own value counts.
+  WriteTo(absl::StrCat("/proc/", pid_, "/autogroup").c_str(), absl::StrCat(kNiceness));
 }
 
 void Process::Kill() const {

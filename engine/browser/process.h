@@ -31,6 +31,8 @@ class Process {
 
   void Kill() const;
   bool running() const;
+  // Lowers the priority of every process of the group, and of those that they start.
+  void GiveWay() const;
 
   // Whether `pid` is in this process group.
   bool Owns(pid_t pid) const;

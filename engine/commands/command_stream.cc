@@ -2,7 +2,6 @@
 
 #include <absl/strings/str_cat.h>
 
-#include "engine/base/random.h"
 #include "engine/commands/file_chunks.h"
 #include "policy/limits.h"
 #include "policy/text.h"
@@ -56,12 +55,12 @@ void CommandStream::AddToUpload(Upload& upload, v1::CommandRequest part) {
   upload.request.MergeFrom(part);
 }
 
-void CommandStream::Receive(v1::CommandRequest request) {
-  absl::Status refusal;
+void CommandStream::Receive(v1::CommandRequest request, absl::Status refusal, Subscription held) {
   const bool continues = uploads_.contains(request.id());
   if (request.has_upload() && (continues || uploads_.size() < kMaxUploadsAtOnce)) {
     const std::string id = request.id();
     const bool more = request.more();
+    uploads_[id].refusal.Update(refusal);
     AddToUpload(uploads_[id], std::move(request));
     if (more) return;
     Upload whole = std::move(uploads_.extract(id).mapped());
@@ -74,7 +73,7 @@ void CommandStream::Receive(v1::CommandRequest request) {
   }
   ++running_;
   running_bytes_ += request.ByteSizeLong();
-  call_.loop().Spawn(Serve(shared_from_this(), std::move(request), std::move(refusal)));
+  call_.loop().Spawn(Serve(shared_from_this(), std::move(request), std::move(refusal), std::move(held)));
 }
 
 Task<> CommandStream::AwaitRoom() {
@@ -98,7 +97,8 @@ Job CommandStream::Drain() {
   for (const auto& [user, lane] : std::exchange(own_lanes_, {})) lane->Close("stream_ended");
 }
 
-Job CommandStream::Serve(std::shared_ptr<CommandStream> self, v1::CommandRequest request, absl::Status refusal) {
+Job CommandStream::Serve(std::shared_ptr<CommandStream> self, v1::CommandRequest request, absl::Status refusal,
+                         Subscription /*held*/) {
   const size_t bytes = request.ByteSizeLong();
   std::ignore = co_await Guard(self->Answer(std::move(request), refusal));
   --self->running_;
@@ -107,32 +107,36 @@ Job CommandStream::Serve(std::shared_ptr<CommandStream> self, v1::CommandRequest
 }
 
 std::shared_ptr<Lane> CommandStream::LaneOf(const v1::CommandRequest& request) {
-  if (request.user().size() > kMaxLabelBytes || request.session_key().size() > kMaxLabelBytes)
+  if (!caller_.OwnerOf(request.user()).ok() || request.session_key().size() > kMaxLabelBytes)
     return std::make_shared<Lane>();
   if (!request.session_key().empty())
     return dispatcher_.LaneFor(caller_, request.user(), request.session_key(), call_.now());
+  return OwnLane(request.user());
+}
+
+std::shared_ptr<Lane> CommandStream::OwnLane(const std::string& user) {
   std::erase_if(own_lanes_, [&](const auto& entry) { return entry.second->forgettable(call_.now()); });
-  std::shared_ptr<Lane>& lane = own_lanes_[request.user()];
+  std::shared_ptr<Lane>& lane = own_lanes_[user];
   if (!lane) lane = std::make_shared<Lane>();
   return lane;
 }
 
 Task<> CommandStream::Answer(v1::CommandRequest request, const absl::Status& refusal) {
-  if (request.session_open().generate_key() && request.session_key().empty())
-    request.set_session_key("s_" + RandomToken());
   const std::string id(FirstBytes(request.id(), kMaxLabelBytes));
   FollowUp follow_up;
   {
     // Kept until the reply is out, so that replies keep their order and a client that stops reading stops its sessions.
     Lane::Turn turn(LaneOf(request), call_, this);
     const absl::Status closed = Error(code::kSessionLost, "the session was closed", "closed");
-    absl::Status ready =
-        co_await (request.has_close() ? turn.AwaitOrCutIn(
-                                            kClosePatience, [this] { return finished_sending_; }, closed)
-                                      : turn.Await());
+    absl::Status ready = co_await (request.has_close() && refusal.ok()
+                                       ? turn.AwaitOrCutIn(
+                                             kClosePatience, [this] { return finished_sending_; }, closed)
+                                       : turn.Await());
     ready.Update(refusal);
+    Caller caller = caller_;
+    if (IsTraceparent(request.traceparent())) caller.traceparent = request.traceparent();
     v1::CommandResponse reply =
-        ready.ok() ? co_await dispatcher_.Run(turn, caller_, request, &follow_up) : FailureReply(ready);
+        ready.ok() ? co_await dispatcher_.Run(turn, caller, request, &follow_up) : FailureReply(ready);
     if (follow_up) reply.set_more(true);
     // A turn that is cut off gives way at once, and its reply still goes out.
     const Subscription giving_way = turn.call().OnCancel([&] { turn.Leave(); });

@@ -19,7 +19,11 @@ class CommandStream : public std::enable_shared_from_this<CommandStream> {
   CommandStream& operator=(const CommandStream&) = delete;
   ~CommandStream();
 
-  void Receive(v1::CommandRequest request);
+  // With a `refusal`, that is its answer, in its turn. `held` is kept until it has been answered.
+  void Receive(v1::CommandRequest request, absl::Status refusal = absl::OkStatus(), Subscription held = nullptr);
+
+  // Where this stream keeps a user's session that has no key.
+  std::shared_ptr<Lane> OwnLane(const std::string& user);
 
   // Waits until there is room for another request, which a client that reads no replies stops making.
   Task<> AwaitRoom();
@@ -33,7 +37,8 @@ class CommandStream : public std::enable_shared_from_this<CommandStream> {
     absl::Status refusal;
   };
 
-  static Job Serve(std::shared_ptr<CommandStream> self, v1::CommandRequest request, absl::Status refusal);
+  static Job Serve(std::shared_ptr<CommandStream> self, v1::CommandRequest request, absl::Status refusal,
+                   Subscription held = nullptr);
   Task<> Answer(v1::CommandRequest request, const absl::Status& refusal);
   Task<> Send(const Call& call, const std::string& id, v1::CommandResponse reply);
   void AddToUpload(Upload& upload, v1::CommandRequest part);

@@ -33,13 +33,6 @@ Duration BudgetOf(const v1::CommandRequest& request, const BrowserProfile& profi
   return std::min<Duration>((profile.settings.default_timeout_ms() + pauses) * 1ms, 901s);
 }
 
-// Messages are left out, since they can quote the page and what was typed.
-Json CommandRow(std::string_view name, Duration took, const absl::Status& outcome) {
-  Json row = {{"command", name}, {"ms", Millis(took)}};
-  if (!outcome.ok()) row.update({{"code", CodeOf(outcome)}, {"reason", ReasonOf(outcome)}});
-  return row;
-}
-
 }  // namespace
 
 v1::CommandResponse FailureReply(const absl::Status& failure) {
@@ -49,23 +42,53 @@ v1::CommandResponse FailureReply(const absl::Status& failure) {
   return response;
 }
 
+Dispatcher::Dispatcher(Loop& loop, SessionManager& sessions, Assistant& assistant, const Tenants& tenants,
+                       NamedBrowsers& browsers, Journal& journal)
+    : sessions_(sessions),
+      assistant_(assistant),
+      tenants_(tenants),
+      browsers_(browsers),
+
+      journal_(journal),
+      recorder_(loop, journal, std::bind_front(&Dispatcher::Photograph, this)) {}
+
+Task<> Dispatcher::Refresh(const Call& call, const Caller& caller, const std::string& browser) {
+  return browsers_.Refresh(call, caller.agent, browser);
+}
+
 absl::StatusOr<SessionSpec> Dispatcher::Resolve(const Caller& caller, const std::string& user,
                                                 const std::string& browser) const {
-  RETURN_IF_ERROR(CheckSize(user, kMaxLabelBytes, "user"));
-  ASSIGN_OR_RETURN(auto profile, agents_.at(caller.agent).FindBrowser(browser));
-  return SessionSpec{.owner = {caller.agent, user}, .profile = std::move(profile)};
+  ASSIGN_OR_RETURN(const Owner owner, caller.OwnerOf(user));
+  ASSIGN_OR_RETURN(const Agent* const agent, tenants_.Find(owner.agent));
+  ASSIGN_OR_RETURN(const NamedBrowsers::Found found, browsers_.Find(owner.agent, browser));
+  SessionSpec spec{.owner = owner,
+                   .profile = found.profile,
+                   .journal = &journal_,
+                   .channel = caller.channel,
+                   .traceparent = caller.traceparent};
+  if (agent->max_sessions)
+    spec.quotas.emplace_back(TableName("agent", {owner.agent, ""}), *agent->max_sessions, "this agent");
+  for (const auto& profile : {found.profile, found.base}) {
+    if (!profile || !profile->settings.has_max_concurrent_sessions()) continue;
+    spec.quotas.emplace_back(TableName("browser", {owner.agent, profile->settings.name()}),
+                             profile->settings.max_concurrent_sessions(),
+                             profile == found.base ? "the browser that this one is based on" : "this browser");
+  }
+  return spec;
 }
 
 Task<v1::ReadResponse> Dispatcher::Read(Call call, Caller caller, v1::ReadRequest request) {
   CO_RETURN_IF_ERROR(ValidateRead(request));
   if (request.format() == v1::FORMAT_UNSPECIFIED) request.set_format(v1::FORMAT_TEXT);
+  call = call.Within(ReadBudget(request));
+  CO_RETURN_IF_ERROR(co_await Refresh(call, caller, request.browser()));
   CO_ASSIGN_OR_RETURN(SessionSpec spec, Resolve(caller, request.user(), request.browser()));
   spec.key = request.session_key();
   spec.purpose = Purpose::kRead;
   const absl::StatusOr<Url> url =
       CheckUrlFor(spec, sessions_.sources().RulesFor(spec.owner, *spec.profile), request.url());
+  if (!url.ok()) co_await recorder_.Record(spec, nullptr, {"read", call.now(), url.status()});
   CO_RETURN_IF_ERROR(url);
-  call = call.Within(ReadBudget(request));
   absl::StatusOr<v1::ReadResponse> response = co_await ReadOnce(call, spec, *url, request);
   if (ReasonOf(response.status()) == cdp::kCrashed) response = co_await ReadOnce(call, spec, *url, request);
   if (ReasonOf(response.status()) != cdp::kCrashed) co_return response;
@@ -74,15 +97,26 @@ Task<v1::ReadResponse> Dispatcher::Read(Call call, Caller caller, v1::ReadReques
 
 Task<v1::ReadResponse> Dispatcher::ReadOnce(const Call& call, const SessionSpec& spec, const Url& url,
                                             const v1::ReadRequest& request) {
-  const Instant began = call.now();
-  CO_ASSIGN_OR_RETURN(const std::shared_ptr<Session> session, co_await sessions_.Open(call, spec));
+  Recorder::Entry entry{.command = "read", .began = call.now(), .fields = {{"url", url.text}}};
+  const absl::StatusOr<Admission::Slot> turn =
+      co_await sessions_.host_turns().Take(call, url.server.host, spec.owner.agent);
+  absl::StatusOr<std::shared_ptr<Session>> opened = nullptr;
+  if (turn.ok()) opened = co_await sessions_.Open(call, spec);
+  if (entry.outcome = turn.ok() ? opened.status() : turn.status(); !entry.outcome.ok()) {
+    co_await recorder_.Record(spec, nullptr, entry);
+    co_return entry.outcome;
+  }
+  const std::shared_ptr<Session>& session = *opened;
   const Session::Use use = session->MarkInUse();
   const Call work = call.Branch();
   const Subscription to_session = work.CancelWith(session->life());
   absl::StatusOr<v1::ReadResponse> response = co_await Guard(ReadPage(work, *session, url, request));
-  Json row = CommandRow("read", call.now() - began, response.status());
-  row["url"] = url.text;
-  session->Note("command", std::move(row));
+  entry.outcome = response.status();
+  if (response.ok()) {
+    entry.title = response->title();
+    entry.text = response->content();
+  }
+  co_await recorder_.Record(spec, session, std::move(entry));
   session->Close("done", Error(code::kSessionLost, "the read is over"));
   if (response.ok()) CO_RETURN_IF_ERROR(co_await AwaitSaved(call, session));
   co_return response;
@@ -104,6 +138,8 @@ asio::awaitable<v1::CommandResponse> Dispatcher::Run(const Lane::Turn& turn, con
   Scope scope{.call = turn.call().Branch(),
               .sessions = sessions_,
               .assistant = assistant_,
+
+              .caller = caller,
               .lane = turn.lane(),
               .owner = {caller.agent, request.user()},
               .request = &request,
@@ -111,7 +147,7 @@ asio::awaitable<v1::CommandResponse> Dispatcher::Run(const Lane::Turn& turn, con
   const Instant began = scope.call.now();
   const std::shared_ptr<Session> before = scope.lane.session();
   v1::CommandResponse response;
-  const absl::Status outcome = co_await Guard(Perform(scope, caller, response));
+  const absl::Status outcome = co_await Guard(Perform(scope, response));
   if (!outcome.ok()) SetFailure(outcome, response);
   if (Is(outcome, code::kSessionLost)) scope.lane.ReportLoss();
   if (scope.pending_action) *response.mutable_pending_action() = *std::move(scope.pending_action);
@@ -122,6 +158,10 @@ asio::awaitable<v1::CommandResponse> Dispatcher::Run(const Lane::Turn& turn, con
                       : response.has_health() ? Sources::ProbedFor(*scope.browser)
                                               : v1::ENGINE_NONE);
   if (scope.cost_usd) response.set_cost_usd(*scope.cost_usd);
+  // A run has its own rows.
+  const bool recorded = CommandOf(request) != nullptr && !caller.is_model;
+  Recorder::Entry entry{.began = began, .outcome = outcome};
+  if (recorded && !session) co_await Record(scope, nullptr, entry);
   if (!session) co_return response;
   if (scope.cost_usd) session->workspace().attendance.AddCost(*scope.cost_usd);
   if (response.has_error()) response.set_error(session->secrets().Redact(response.error()));
@@ -133,28 +173,71 @@ asio::awaitable<v1::CommandResponse> Dispatcher::Run(const Lane::Turn& turn, con
   if (effects.ByteSizeLong() > 0) *response.mutable_effects() = std::move(effects);
   MaskPasswords(*session, response);
   if (const auto& keeper = session->logins().keeper) keeper->Touch();
-  // A run has its own rows.
-  if (const auto* command = CommandOf(request); command != nullptr && !caller.is_model) {
-    Json row = CommandRow(command->name(), scope.call.now() - began, outcome);
-    row["arguments"] = LoggableFields(v1::CommandRequest::GetReflection()->GetMessage(request, command));
-    session->Note("command", std::move(row));
-  }
+  AddWhatWasRead(response, entry);
+  if (recorded) co_await Record(scope, session, std::move(entry));
   co_return response;
 }
 
-Task<> Dispatcher::Perform(Scope& scope, const Caller& caller, v1::CommandResponse& response) {
+Job Dispatcher::Record(const Scope& scope, std::shared_ptr<Session> session, Recorder::Entry entry) {
+  const v1::CommandRequest& request = *scope.request;
+  entry.command = CommandOf(request)->name();
+  absl::StatusOr<SessionSpec> spec =
+      session ? session->spec() : Resolve(scope.caller, request.user(), request.browser());
+  if (!spec.ok()) co_return;
+  spec->key = FirstBytes(request.session_key(), kMaxLabelBytes);
+  entry.fields["arguments"] =
+      LoggableFields(v1::CommandRequest::GetReflection()->GetMessage(request, CommandOf(request)));
+  co_await recorder_.Record(*spec, std::move(session), std::move(entry));
+}
+
+Task<std::string> Dispatcher::Photograph(Call call, std::shared_ptr<Session> session) {
+  v1::CommandRequest request;
+  request.mutable_screenshot()->set_format(v1::IMAGE_FORMAT_JPEG);
+  request.mutable_screenshot()->set_quality(60);
+  const Caller nobody{.may_approve = false, .is_model = true};
+  Lane lane;
+  Scope scope{.call = std::move(call),
+              .sessions = sessions_,
+              .assistant = assistant_,
+
+              .caller = nobody,
+              .lane = lane,
+              .owner = session->spec().owner,
+              .request = &request,
+              .for_model = true};
+  scope.open_session = session;
+  scope.browser = session->spec().profile;
+  scope.tab = session->workspace().tabs.active();
+  v1::CommandResponse response;
+  CO_RETURN_IF_ERROR(co_await RunHandler(scope, response));
+  co_return std::move(*response.mutable_screenshot()->mutable_data());
+}
+
+Task<> Dispatcher::Perform(Scope& scope, v1::CommandResponse& response) {
   const v1::CommandRequest& request = *scope.request;
   if (CommandOf(request) == nullptr) co_return Invalid("the request has no command that this server knows");
   CO_RETURN_IF_ERROR(CheckFields(request));
   const v1::CommandTraits& traits = TraitsOf(*CommandOf(request));
-  CO_ASSIGN_OR_RETURN(SessionSpec spec, Resolve(caller, request.user(), request.browser()));
-  spec.key = request.session_key();
+  if (request.has_confirm() && !scope.caller.may_approve) {
+    co_return Error(code::kForbidden,
+                    "this caller may not approve; a person can, in the live view or with the agent's key");
+  }
+  // An open session keeps its settings, even if its browser has since been changed or deleted.
   const std::shared_ptr<Session> present = scope.lane.session();
+  const bool as_opened =
+      present && (request.browser().empty() || request.browser() == present->profile().settings.name());
+  if (present) present->Attribute(scope.caller);
+  if (!as_opened) CO_RETURN_IF_ERROR(co_await Refresh(scope.call, scope.caller, request.browser()));
+  absl::StatusOr<SessionSpec> resolved =
+      as_opened ? present->spec() : Resolve(scope.caller, request.user(), request.browser());
+  CO_ASSIGN_OR_RETURN(SessionSpec spec, std::move(resolved));
+  spec.key = request.session_key();
   scope.browser = present ? present->spec().profile : spec.profile;
   const Duration budget = BudgetOf(request, *scope.browser);
   if (present && !request.has_close()) {
     // A run is paused for as long as it has time.
-    CO_RETURN_IF_ERROR(co_await AwaitHandBack(caller.is_model ? scope.call : scope.call.Within(budget), *present));
+    CO_RETURN_IF_ERROR(
+        co_await AwaitHandBack(scope.caller.is_model ? scope.call : scope.call.Within(budget), *present));
   }
   scope.call = scope.call.Within(budget);
   if (!present && spec.profile->settings.engine() == v1::BrowserSettings::SOURCE_BROWSER_USE && !request.has_close()) {
@@ -197,8 +280,14 @@ Task<> Dispatcher::EnterSession(Scope& scope, SessionSpec spec, bool may_open) {
     const std::string& url = request.has_navigate() ? request.navigate().url() : request.session_open().url();
     if (!url.empty())
       CO_RETURN_IF_ERROR(CheckUrlFor(spec, sessions_.sources().RulesFor(spec.owner, *spec.profile), url));
+    Leases::Claim claim;
+    if (!spec.key.empty()) {
+      CO_ASSIGN_OR_RETURN(claim, co_await sessions_.Claim(scope.call, spec.owner, spec.key));
+      if (!claim.ticket)
+        co_return RetryAfter(Error(code::kUnreachable, "another replica has just opened this session"), 1s);
+    }
     CO_ASSIGN_OR_RETURN(std::shared_ptr<Session> opened, co_await sessions_.Open(scope.call, std::move(spec)));
-    lane.Hold(std::move(opened));
+    lane.Hold(std::move(opened), std::move(claim.ticket));
     scope.opened_session = true;
   }
   scope.open_session = lane.session();

@@ -3,23 +3,18 @@
 #include <string>
 
 #include "browserd/v1/read.pb.h"
+#include "engine/commands/recorder.h"
 #include "engine/commands/scope.h"
+#include "engine/tenants/named_browsers.h"
 #include "policy/agents.h"
 
 namespace browserd {
 
-// Who is calling, as a way in has established it.
-struct Caller {
-  std::string agent;
-  // The commands are a run's, on its caller's behalf.
-  bool is_model = false;
-};
-
 // The one door to the browser: it validates a request, applies its owner's rules, runs it and logs it.
 class Dispatcher {
  public:
-  Dispatcher(SessionManager& sessions, Assistant& assistant, Agents agents)
-      : sessions_(sessions), assistant_(assistant), agents_(std::move(agents)) {}
+  Dispatcher(Loop& loop, SessionManager& sessions, Assistant& assistant, const Tenants& tenants,
+             NamedBrowsers& browsers, Journal& journal);
 
   Task<v1::ReadResponse> Read(Call call, Caller caller, v1::ReadRequest request);
 
@@ -33,20 +28,30 @@ class Dispatcher {
   asio::awaitable<v1::CommandResponse> Run(const Lane::Turn& turn, const Caller& caller,
                                            const v1::CommandRequest& request, FollowUp* follow_up = nullptr);
 
+  // Must come before Resolve() and CheckUrl(), for them to know a browser that is kept in the store.
+  Task<> Refresh(const Call& call, const Caller& caller, const std::string& browser);
+
   // Whose a call is, and with which browser.
   absl::StatusOr<SessionSpec> Resolve(const Caller& caller, const std::string& user, const std::string& browser) const;
 
+  Recorder& recorder() { return recorder_; }
   Sources& sources() const { return sessions_.sources(); }
 
  private:
   Task<v1::ReadResponse> ReadOnce(const Call& call, const SessionSpec& spec, const Url& url,
                                   const v1::ReadRequest& request);
-  Task<> Perform(Scope& scope, const Caller& caller, v1::CommandResponse& response);
+  Task<> Perform(Scope& scope, v1::CommandResponse& response);
+  Job Record(const Scope& scope, std::shared_ptr<Session> session, Recorder::Entry entry);
+  Task<std::string> Photograph(Call call, std::shared_ptr<Session> session);
   Task<> EnterSession(Scope& scope, SessionSpec spec, bool may_open);
 
   SessionManager& sessions_;
   Assistant& assistant_;
-  Agents agents_;
+  const Tenants& tenants_;
+  NamedBrowsers& browsers_;
+
+  Journal& journal_;
+  Recorder recorder_;
 };
 
 v1::CommandResponse FailureReply(const absl::Status& failure);

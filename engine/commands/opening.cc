@@ -24,6 +24,8 @@ void Unfreeze(Scope& scope) {
 }
 
 Task<v1::NavigateResult> OpenPage(Scope& scope, const Url& url, v1::LoadState until) {
+  CO_ASSIGN_OR_RETURN(const Admission::Slot turn,
+                      co_await scope.sessions.host_turns().Take(scope.call, url.server.host, scope.owner.agent));
   Unfreeze(scope);
   if (const absl::Status opened = co_await OpenUrl(scope.call, scope.page(), scope.tab->window->route(), url.text);
       !opened.ok()) {

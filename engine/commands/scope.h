@@ -40,6 +40,8 @@ struct Scope {
   Call call;
   SessionManager& sessions;
   Assistant& assistant;
+
+  const Caller& caller;
   Lane& lane;
   Owner owner;
   const v1::CommandRequest* request;

@@ -142,4 +142,9 @@ Task<ModelAnswer> Model::Ask(const Call& call, const Prompt& prompt, Budget& bud
   }
 }
 
+double Model::MostCostOf(const Prompt& prompt) const {
+  return settings_.prices.CostOf(
+      {.fresh_input = Measure(settings_, prompt).at_most, .output = settings_.max_output_tokens});
+}
+
 }  // namespace browserd

@@ -23,12 +23,17 @@ class Model {
  public:
   // `http` must outlive the model.
   Model(ModelSettings settings, HttpClient& http) : settings_(std::move(settings)), http_(http) {}
+  Model(const Model&) = default;
+  virtual ~Model() = default;
 
   // Asks within what is left of `budget`, and charges it for every attempt that may be billed. Fails with:
   //   `cost_cap`, also as the reason   too little is left, or the reply was cut off for lack of it.
   //   `model_failed`                   the API failed after its retries.
   //   the call's own failure, or `BROWSER_UNAVAILABLE` once the HTTP client is stopped.
-  Task<ModelAnswer> Ask(const Call& call, const Prompt& prompt, Budget& budget) const;
+  virtual Task<ModelAnswer> Ask(const Call& call, const Prompt& prompt, Budget& budget) const;
+
+  // What one attempt costs at most.
+  double MostCostOf(const Prompt& prompt) const;
 
   const std::string& name() const { return settings_.name; }
   bool sees_images() const { return settings_.vision; }

@@ -19,6 +19,8 @@ class Models {
   // An empty name means the default. Fails with `MODEL_NOT_AVAILABLE`, saying what to set.
   absl::StatusOr<std::shared_ptr<const Model>> Find(std::string_view name) const;
 
+  const std::string& default_name() const { return default_name_; }
+
  private:
   void Add(const std::string& name, absl::StatusOr<ModelSettings> settings, HttpClient& http);
   void AddKnown(const Vendor& vendor, HttpClient& http, const Environment& environment);

@@ -5,7 +5,7 @@
 namespace browserd {
 
 Task<Admission::Slot> Admission::Enter(const Call& call, const std::string& agent) {
-  if (free() > 0) co_return Grant(agent);
+  if (HasRoomFor(agent)) co_return Grant(agent);
   const auto waiter = std::make_shared<Waiter>(agent);
   if (MakeRoomFor(agent)) {
     queue_.push_back(waiter);
@@ -16,8 +16,10 @@ Task<Admission::Slot> Admission::Enter(const Call& call, const std::string& agen
     if (!Is(woken.status(), code::kTimeout)) CO_RETURN_IF_ERROR(woken);
   }
   if (waiter->slot) co_return std::move(waiter->slot);
-  co_return RetryAfter(Error(code::kSessionCap, absl::StrCat("all ", limits_.max_sessions, " sessions are in use")),
-                       1s);
+  co_return RetryAfter(
+      Error(code::kSessionCap, free() > 0 ? "this agent has used up its share of the sessions"
+                                          : absl::StrCat("all ", limits_.max_sessions, " sessions are in use")),
+      1s);
 }
 
 // A full queue gives up the newest place of the agent with the most, so that one agent cannot shut the others out.
@@ -35,6 +37,11 @@ bool Admission::MakeRoomFor(const std::string& agent) {
   return true;
 }
 
+bool Admission::HasRoomFor(const std::string& agent) {
+  const int kept_back = agents_ == 1 ? 0 : (capacity() + 3) / 4;
+  return free() > kept_back || (free() > 0 && held_[agent] < std::max(1, capacity() / agents_));
+}
+
 Admission::Slot Admission::Grant(const std::string& agent) {
   ++taken_;
   ++held_[agent];
@@ -47,6 +54,7 @@ void Admission::Release(const std::string& agent) {
   if (queue_.empty()) return;
   const std::shared_ptr<Waiter> next =
       *std::ranges::min_element(queue_, {}, [&](const auto& waiter) { return held_[waiter->agent]; });
+  if (!HasRoomFor(next->agent)) return;
   queue_.remove(next);
   next->slot = Grant(next->agent);
   next->changed.Emit();

@@ -27,6 +27,9 @@ class Admission {
   // Fails with `session_cap` when the queue is full or the wait too long.
   Task<Slot> Enter(const Call& call, const std::string& agent);
 
+  // With several agents, the last few sessions are only for those that hold less than an equal share.
+  void ShareAmong(int agents) { agents_ = std::max(agents, 1); }
+
   int capacity() const { return limits_.max_sessions; }
   int free() const { return limits_.max_sessions - taken_; }
   int queued() const { return static_cast<int>(queue_.size()); }
@@ -38,11 +41,13 @@ class Admission {
     bool displaced = false;
     Signal<> changed;
   };
+  bool HasRoomFor(const std::string& agent);
   Slot Grant(const std::string& agent);
   void Release(const std::string& agent);
   bool MakeRoomFor(const std::string& agent);
 
   AdmissionLimits limits_;
+  int agents_ = 1;
   int taken_ = 0;
   std::map<std::string, int> held_;
   std::list<std::shared_ptr<Waiter>> queue_;

@@ -35,7 +35,22 @@ Task<> Lane::Turn::AwaitOrCutIn(Duration patience, absl::FunctionRef<bool()> is_
   co_return co_await Await();
 }
 
-void Lane::Hold(std::shared_ptr<Session> session) {
+void Lane::Lose(absl::Status why, Instant now, Subscription claim) {
+  lost_ = std::move(why);
+  loss_reported_ = false;
+  lost_at_ = now;
+  claim_ = std::move(claim);
+}
+
+bool Lane::Vacate() {
+  if (session_ || busy() || (!lost_.ok() && !loss_reported_)) return false;
+  lost_ = absl::OkStatus();
+  claim_ = nullptr;
+  return true;
+}
+
+void Lane::Hold(std::shared_ptr<Session> session, Subscription claim) {
+  claim_ = std::move(claim);
   session_ = std::move(session);
   session_->workspace().attendance.lane = weak_from_this();
   lost_ = absl::OkStatus();
@@ -51,6 +66,7 @@ void Lane::Close(std::string_view cause) {
   if (const auto session = session_)
     session->Close(cause, Error(code::kSessionLost, "the session was closed", "closed"));
   lost_ = absl::OkStatus();
+  claim_ = nullptr;
 }
 
 }  // namespace browserd

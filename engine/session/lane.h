@@ -44,7 +44,12 @@ class Lane : public std::enable_shared_from_this<Lane> {
 
   // Null if there is none, or it has closed.
   const std::shared_ptr<Session>& session() const { return session_; }
-  void Hold(std::shared_ptr<Session> session);
+  // `claim` keeps the key at this replica, for as long as there is a session or its loss to report.
+  void Hold(std::shared_ptr<Session> session, Subscription claim);
+  // For a session that another replica held.
+  void Lose(absl::Status why, Instant now, Subscription claim);
+  // Lets the key open on another replica, if nothing here needs it any more. Gives whether it may.
+  bool Vacate();
 
   // Closes the session, if there is one, as its owner wants: nothing is left to report.
   void Close(std::string_view cause);
@@ -59,6 +64,7 @@ class Lane : public std::enable_shared_from_this<Lane> {
 
  private:
   std::shared_ptr<Session> session_;
+  Subscription claim_;
   Subscription to_close_;
   absl::Status lost_;
   bool loss_reported_ = false;

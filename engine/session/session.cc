@@ -2,7 +2,6 @@
 
 #include <absl/strings/str_cat.h>
 
-#include "engine/base/log.h"
 #include "engine/base/random.h"
 #include "engine/session/logins.h"
 #include "policy/redaction.h"
@@ -175,6 +174,11 @@ void Session::Close(std::string_view cause, const absl::Status& why) {
   life_.Cancel(why);
 }
 
+void Session::Attribute(const Caller& caller) {
+  spec_.channel = caller.channel;
+  spec_.traceparent = caller.traceparent;
+}
+
 void Session::Note(std::string_view kind, Json fields) const {
   if (!secrets_.empty()) RedactAll(secrets_, fields);
   fields["session"] = id_;
@@ -189,14 +193,17 @@ absl::StatusOr<Url> CheckUrlFor(const SessionSpec& spec, const EgressRules& rule
 }
 
 void NoteFor(const SessionSpec& spec, std::string_view kind, Json fields) {
-  for (Json& value : fields) {
-    if (value.is_string()) value = Shorten(RedactText(Shorten(AsString(value), 4000)), 1000);
+  if (spec.journal == nullptr) return;
+  for (const auto& [name, value] : fields.items()) {
+    if (value.is_string()) value = Shorten(RedactText(Shorten(AsString(value), 8000)), name == "text" ? 4000 : 1000);
   }
+  if (!spec.traceparent.empty()) fields["traceparent"] = spec.traceparent;
   fields.update({{"agent", spec.owner.agent},
                  {"user", spec.owner.user},
                  {"sessionKey", spec.key},
+                 {"channel", spec.channel},
                  {"browser", spec.profile->settings.name()}});
-  Log(spdlog::level::info, kind, fields);
+  spec.journal->Write(kind, std::move(fields));
 }
 
 }  // namespace browserd

@@ -3,10 +3,12 @@
 #include <memory>
 #include <string>
 
+#include "engine/logs/journal.h"
 #include "engine/session/holds.h"
 #include "engine/session/workspace.h"
 #include "policy/agents.h"
 #include "policy/approval.h"
+#include "policy/caller.h"
 #include "policy/proto_json.h"
 #include "policy/secrets.h"
 #include "policy/walls.h"
@@ -14,6 +16,14 @@
 namespace browserd {
 
 class Logins;
+
+// A limit on the sessions that are open at once, on all replicas together.
+struct Quota {
+  std::string name;
+  int limit = 0;
+  // Such as "this agent".
+  std::string subject;
+};
 
 // What a session is opened with.
 struct SessionSpec {
@@ -24,6 +34,11 @@ struct SessionSpec {
   Purpose purpose = Purpose::kCommands;
   // Where it is, once it has opened.
   v1::Engine engine = v1::ENGINE_NONE;
+  std::vector<Quota> quotas;
+  // Where its rows go, and what they say of its latest caller.
+  Journal* journal = nullptr;
+  std::string channel;
+  std::string traceparent;
 };
 
 // Writes a log row, with anything that looks like a secret masked.
@@ -63,10 +78,12 @@ class Session : public std::enable_shared_from_this<Session> {
 
   const SessionLimits& limits() const { return limits_; }
   void SetLimits(SessionLimits limits);
+  Instant opened_at() const { return opened_at_; }
   Instant ends_at() const;
 
   // Gives a person at least five minutes, whatever the limits, and says until when.
   Instant AwaitPerson();
+  bool awaits_person() const { return life_.now() < awaiting_person_until_; }
   // Ends that grace, unless something is still held.
   void StopAwaitingPerson();
 
@@ -89,6 +106,8 @@ class Session : public std::enable_shared_from_this<Session> {
   // Undoes that, unless an action is held: it must run within the bounds that it was asked for in.
   Job LiftBounds();
 
+  // Gives the rows from now on to this caller.
+  void Attribute(const Caller& caller);
   // Writes a log row about this session.
   void Note(std::string_view kind, Json fields) const;
 

@@ -7,10 +7,12 @@
 #include <CLI/CLI.hpp>
 
 #include "browserd/v1/execute.pb.h"
+#include "browserd/v1/management.pb.h"
 #include "browserd/v1/read.pb.h"
 #include "policy/api_docs.h"
 #include "policy/error.h"
 #include "policy/proto_json.h"
+#include "policy/version.h"
 #include "server/cli/invocation.h"
 #include "server/cli/output.h"
 
@@ -36,6 +38,7 @@ void AddServerFlags(CLI::App& app, Invocation& invocation) {
       ->group("Server");
   add("listen", "ADDR");
   add("http_listen", "ADDR");
+  add("advertise", "ADDR");
   add("data_dir", "DIR");
   add("chromium", "PATH");
   app.add_option_function<std::vector<std::string>>(
@@ -56,6 +59,20 @@ void AddClientFlags(CLI::App& app, Invocation& invocation) {
   app.add_option("--server", invocation.server, "The server to call. Without one, a server runs inside this process.")
       ->envname("BROWSERD_SERVER")
       ->type_name("ADDR");
+  app.add_flag("--tls", invocation.tls, "Call the server over TLS, as https:// before its address also does.")
+      ->group("TLS");
+  app.add_option("--tls-ca", invocation.tls_ca, "The authorities to trust, in place of the system's.")
+      ->envname("BROWSERD_TLS_CA")
+      ->type_name("FILE")
+      ->group("TLS");
+  app.add_option("--tls-cert", invocation.tls_cert, "This client's certificate, for mutual TLS.")
+      ->envname("BROWSERD_TLS_CERT")
+      ->type_name("FILE")
+      ->group("TLS");
+  app.add_option("--tls-key", invocation.tls_key, "Its private key.")
+      ->envname("BROWSERD_TLS_KEY")
+      ->type_name("FILE")
+      ->group("TLS");
   app.add_flag("--json", invocation.json, "Print the whole reply, or the failure, as one JSON object.");
   AddServerFlags(app, invocation);
 }
@@ -66,10 +83,10 @@ CLI::Option* AddValue(CLI::App& app, const std::string& name, const FieldDescrip
   return app.add_option_function<Value>(name, set, CommentOn(field));
 }
 
-// A flag for each plain field of a request. The first field is the positional argument.
-void AddRequestFlags(CLI::App& app, const google::protobuf::Descriptor& type, Json& request) {
-  AddValue<std::string>(app, std::string(type.field(0)->name()), *type.field(0), request)->required();
-  for (int i = 1; i < type.field_count(); ++i) {
+// A flag for each plain field of a request. Without `all_flags`, the first field is the positional argument.
+void AddRequestFlags(CLI::App& app, const google::protobuf::Descriptor& type, Json& request, bool all_flags = false) {
+  if (!all_flags) AddValue<std::string>(app, std::string(type.field(0)->name()), *type.field(0), request)->required();
+  for (int i = all_flags ? 0 : 1; i < type.field_count(); ++i) {
     const FieldDescriptor& field = *type.field(i);
     const std::string flag = "--" + absl::StrReplaceAll(field.name(), {{"_", "-"}});
     if (field.message_type() != nullptr) continue;
@@ -89,13 +106,56 @@ void AddRequestFlags(CLI::App& app, const google::protobuf::Descriptor& type, Js
   }
 }
 
+using Subcommand = int (*)(const Invocation&);
+
+void AddManagement(CLI::App& app, Invocation& invocation, Subcommand& chosen) {
+  const auto add = [&](CLI::App& parent, const std::string& name, const std::string& summary,
+                       const std::string& example, const google::protobuf::Descriptor* request, bool all_flags,
+                       Subcommand run) -> CLI::App& {
+    CLI::App& command = *parent.add_subcommand(name, summary)->footer("Example: browserd " + example);
+    // An inner subcommand is called before its parent.
+    command.require_subcommand(0, 1)->callback([&chosen, run] {
+      if (chosen == nullptr) chosen = run;
+    });
+    AddRequestFlags(command, *request, invocation.request, all_flags);
+    AddClientFlags(command, invocation);
+    return command;
+  };
+  CLI::App& browsers = add(app, "browsers", "List, put and delete named browsers.", "browsers",
+                           v1::ListBrowsersRequest::descriptor(), true, ListBrowsers);
+  add(browsers, "list", "List them, as `browsers` alone does.", "browsers list", v1::ListBrowsersRequest::descriptor(),
+      true, ListBrowsers);
+  add(browsers, "put", "Add or replace one.", "browsers put supplier.json", v1::PutBrowserRequest::descriptor(), true,
+      PutBrowser)
+      .add_option("file", invocation.path, "Its settings as JSON, with a name.")
+      ->required();
+  add(browsers, "delete", "Delete one that was put.", "browsers delete supplier",
+      v1::DeleteBrowserRequest::descriptor(), false, DeleteBrowser);
+  CLI::App& sessions = add(app, "sessions", "List and close open sessions.", "sessions --server localhost:7300",
+                           v1::ListSessionsRequest::descriptor(), true, ListSessions);
+  add(sessions, "list", "List them, as `sessions` alone does.", "sessions list", v1::ListSessionsRequest::descriptor(),
+      true, ListSessions);
+  add(sessions, "close", "Close one.", "sessions close 5f0c2a9e41d7b368", v1::CloseSessionRequest::descriptor(), false,
+      CloseSession);
+  CLI::App& logs = add(app, "logs", "Show log rows.", "logs --kinds blocked,wall --follow",
+                       v1::ListLogsRequest::descriptor(), true, ListLogs);
+  add(logs, "screenshot", "Save a row's screenshot.", "logs screenshot ID page.jpg",
+      v1::GetScreenshotRequest::descriptor(), false, SaveScreenshot)
+      .add_option("file", invocation.path, "Where to save it. Defaults to ID.jpg.");
+  add(app, "token", "Mint a short-lived token for one user.", "token user-17 --ttl-seconds 600",
+      v1::CreateTokenRequest::descriptor(), false, CreateToken);
+  add(app, "erase", "Erase all that is held for a user.", "erase user-17", v1::EraseUserRequest::descriptor(), false,
+      EraseUser);
+}
+
 }  // namespace
 
 int Run(int argc, char** argv) {
   Invocation invocation;
-  int (*chosen)(const Invocation&) = nullptr;
+  Subcommand chosen = nullptr;
   CLI::App app("A browser for agents: a gRPC service and its client.", "browserd");
   app.require_subcommand(1);
+  app.set_version_flag("--version", absl::StrCat("browserd ", kVersion));
   const auto add = [&](const std::string& name, const std::string& summary, const std::string& example,
                        int (*run)(const Invocation&)) -> CLI::App& {
     return *app.add_subcommand(name, summary)->footer("Example: browserd " + example)->callback([&chosen, run] {
@@ -129,6 +189,8 @@ int Run(int argc, char** argv) {
           R"(command <<< '{"navigate":{"url":"https://example.com"},"include":{"snapshot":true}}')", Command),
       invocation);
 
+  AddManagement(app, invocation, chosen);
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -137,6 +199,7 @@ int Run(int argc, char** argv) {
     const bool json = std::any_of(argv, argv + argc, [](std::string_view argument) { return argument == "--json"; });
     return Fail(Invalid(absl::StrCat(error.what(), "; see --help")), json);
   }
+  if (chosen == Read || chosen == RunTask) invocation.channel = "dev";
   return chosen(invocation);
 }
 

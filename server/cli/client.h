@@ -8,6 +8,7 @@
 #include "browserd/v1/browser.grpc.pb.h"
 #include "server/cli/invocation.h"
 #include "server/cli/signals.h"
+#include "server/rpc/stream.h"
 #include "server/server.h"
 
 namespace browserd::cli {
@@ -19,9 +20,19 @@ class Client {
 
   v1::Browser::Stub& stub() { return *stub_; }
   grpc::ClientContext* context() { return &context_; }
+  const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
+  // The key and the like, which context() has already and any further call needs.
+  const Metadata& metadata() const { return metadata_; }
+  void Introduce(grpc::ClientContext& context) const;
+
+  // Makes the one call, to a method such as "Management/ListLogs". `on_each` is called for each response.
+  absl::Status Ask(std::string_view method, const google::protobuf::Message& request,
+                   google::protobuf::Message& response, const std::function<void()>& on_each = nullptr);
 
  private:
   std::unique_ptr<Server> own_server_;
+  std::shared_ptr<grpc::Channel> channel_;
+  Metadata metadata_;
   std::unique_ptr<v1::Browser::Stub> stub_;
   grpc::ClientContext context_;
   StopListener on_stop_{[this] { context_.TryCancel(); }};

@@ -19,9 +19,17 @@ struct Invocation {
   v1::Config config_flags;
   // Empty to start a server in this process.
   std::string server;
+  bool tls = false;
+  std::string tls_ca;
+  std::string tls_cert;
+  std::string tls_key;
+  // What the server's log rows say that the call came through.
+  std::string channel;
   bool json = false;
   // The subcommand's request, as JSON.
   Json request = Json::object();
+  // The file that the subcommand reads or writes.
+  std::string path;
   // The parts of a run's request that are not plain flags.
   std::string schema_path;
   std::vector<std::string> variables;
@@ -33,5 +41,14 @@ int Serve(const Invocation& invocation);
 int Read(const Invocation& invocation);
 int RunTask(const Invocation& invocation);
 int Command(const Invocation& invocation);
+int ListBrowsers(const Invocation& invocation);
+int PutBrowser(const Invocation& invocation);
+int DeleteBrowser(const Invocation& invocation);
+int ListSessions(const Invocation& invocation);
+int CloseSession(const Invocation& invocation);
+int ListLogs(const Invocation& invocation);
+int SaveScreenshot(const Invocation& invocation);
+int CreateToken(const Invocation& invocation);
+int EraseUser(const Invocation& invocation);
 
 }  // namespace browserd::cli

@@ -40,6 +40,7 @@ absl::StatusOr<v1::ExecuteRequest> RequestOf(const Invocation& invocation) {
 void FetchLargeFiles(Client& client, const v1::ExecuteRequest& request, v1::ExecuteResponse& result) {
   if (!result.has_session_key() || std::ranges::all_of(result.files(), &v1::RunFile::has_data)) return;
   grpc::ClientContext context;
+  client.Introduce(context);
   const auto stream = client.stub().Command(&context);
   v1::CommandRequest command;
   command.set_session_key(result.session_key());

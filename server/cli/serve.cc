@@ -1,3 +1,6 @@
+#include <csignal>
+#include <filesystem>
+
 #include "engine/base/log.h"
 #include "server/cli/invocation.h"
 #include "server/cli/output.h"
@@ -13,8 +16,18 @@ int Serve(const Invocation& invocation) {
   StartLogging(spdlog::level::info);
   absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(*config, Server::Mode::kListening);
   if (!server.ok()) return Fail(server.status(), false);
-  Log(spdlog::level::info, "server.listening", {{"address", (*server)->address()}});
-  AwaitStopSignal();
+  // A pipe can be read only once, but its key files and certificates may still change.
+  std::error_code unknown;
+  const bool can_reread = std::filesystem::is_regular_file(invocation.config_path, unknown);
+  (*server)->Follow(
+      [&, can_reread] { return can_reread ? LoadConfig(invocation.config_path, invocation.config_flags) : config; });
+  Log(spdlog::level::info, "server.listening",
+      {{"address", (*server)->address()}, {"httpAddress", (*server)->http_address()}});
+  if (AwaitStopSignal() == SIGTERM) {
+    Log(spdlog::level::info, "server.draining");
+    const StopListener impatient([&] { (*server)->CutShort(); });
+    (*server)->Drain();
+  }
   server->reset();
   Log(spdlog::level::info, "server.stopped");
   return kSuccess;

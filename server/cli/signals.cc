@@ -24,10 +24,11 @@ void BlockStopSignals() {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
-void AwaitStopSignal() {
+int AwaitStopSignal() {
   const sigset_t signals = StopSignals();
   int received = 0;
   sigwait(&signals, &received);
+  return received;
 }
 
 StopListener::StopListener(std::function<void()> listener)

@@ -8,7 +8,8 @@ namespace browserd::cli {
 // Call before any thread starts, so that SIGINT and SIGTERM are only ever received by the functions below.
 void BlockStopSignals();
 
-void AwaitStopSignal();
+// Gives its number.
+int AwaitStopSignal();
 
 // Runs `listener` on another thread at the first stop signal. A second signal ends the program at once.
 class StopListener {

@@ -4,7 +4,8 @@
 
 namespace browserd::testing {
 
-TestStream::TestStream(const TestServer& server, Json envelope) : envelope_(std::move(envelope)) {
+TestStream::TestStream(const TestClient& server, Json envelope) : envelope_(std::move(envelope)) {
+  server.Introduce(context);
   stream_ = server.stub().Command(&context);
 }
 

@@ -11,7 +11,7 @@ namespace browserd::testing {
 class TestStream {
  public:
   // `envelope` goes into every request.
-  explicit TestStream(const TestServer& server, Json envelope = Json::object());
+  explicit TestStream(const TestClient& server, Json envelope = Json::object());
   ~TestStream();
 
   void Write(Json request);

@@ -1,0 +1,149 @@
+// The subcommands of the Management service.
+
+#include <absl/strings/str_join.h>
+
+#include <fstream>
+
+#include "browserd/v1/management.pb.h"
+#include "policy/proto_json.h"
+#include "server/cli/client.h"
+#include "server/cli/output.h"
+#include "server/config.h"
+
+namespace browserd::cli {
+
+namespace {
+
+// Makes one call with the invocation's request, and prints each response as JSON or with `show`.
+template <typename Request, typename Response>
+int Ask(const Invocation& invocation, const std::string& method, const std::function<void(const Response&)>& show) {
+  Request request;
+  if (const absl::Status parsed = FromJson(invocation.request, request); !parsed.ok())
+    return Fail(parsed, invocation.json);
+  const auto client = Client::Connect(invocation);
+  if (!client.ok()) return Fail(client.status(), invocation.json);
+  Response response;
+  const absl::Status asked = (*client)->Ask("Management/" + method, request, response,
+                                            [&] { invocation.json ? PrintJson(ToJson(response)) : show(response); });
+  // Ctrl-C is the usual way to stop following.
+  return asked.ok() || (FlagAt(invocation.request, "follow") && Is(asked, code::kCallCancelled))
+             ? kSuccess
+             : Fail(asked, invocation.json);
+}
+
+// A line break in a name or URL must not pass for another row.
+std::string Cell(const std::string& text) {
+  if (text.empty()) return "-";
+  return std::ranges::any_of(text, absl::ascii_iscntrl) ? DumpJson(text) : text;
+}
+
+void PrintTable(std::vector<std::vector<std::string>> rows) {
+  std::vector<size_t> widths(rows.front().size());
+  for (auto& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], (row[i] = Cell(row[i])).size());
+  }
+  for (auto& row : rows) {
+    for (size_t i = 0; i + 1 < row.size(); ++i) row[i].resize(widths[i], ' ');
+    PrintText(absl::StrJoin(row, "  "));
+  }
+}
+
+void PrintBrowsers(const v1::ListBrowsersResponse& list) {
+  std::vector<std::vector<std::string>> rows = {{"NAME", "FROM", "ENGINE", "DOMAINS", "NOTE"}};
+  for (const v1::NamedBrowser& browser : list.browsers()) {
+    const v1::BrowserSettings& settings = browser.settings();
+    rows.push_back({absl::StrCat(settings.name(), !browser.is_default() ? ""
+                                                  : settings.has_name() ? " (default)"
+                                                                        : "(default)"),
+                    browser.configured() ? "configuration" : "put", Spelling(settings.engine()),
+                    settings.allowed_domains().empty() ? "any public" : absl::StrJoin(settings.allowed_domains(), ","),
+                    browser.has_error() ? browser.error() : settings.description()});
+  }
+  PrintTable(std::move(rows));
+}
+
+void PrintSessions(const v1::SessionList& list) {
+  if (list.sessions().empty()) return Remark("no session is open");
+  std::vector<std::vector<std::string>> rows = {{"ID", "AGENT", "USER", "KEY", "ENGINE", "OPENED", "WAITING", "URL"}};
+  for (const v1::SessionInfo& session : list.sessions()) {
+    rows.push_back({session.id(), session.agent(), session.user(), session.session_key(), Spelling(session.engine()),
+                    session.opened_at(), session.awaits_person() ? "person" : "", session.url()});
+  }
+  PrintTable(std::move(rows));
+}
+
+void PrintRow(const v1::LogRow& row) {
+  Json details = ToJson(row.details());
+  if (row.has_screenshot()) details["screenshot"] = row.screenshot();
+  PrintText(absl::StrJoin(
+      {row.time(), row.agent(), Cell(row.user()), Cell(row.session()), row.channel(), row.event(), DumpJson(details)},
+      " "));
+}
+
+}  // namespace
+
+int ListBrowsers(const Invocation& invocation) {
+  return Ask<v1::ListBrowsersRequest, v1::ListBrowsersResponse>(invocation, "ListBrowsers", PrintBrowsers);
+}
+
+int PutBrowser(const Invocation& invocation) {
+  absl::StatusOr<Json> settings = ReadJsonFile(invocation.path);
+  if (!settings.ok()) return Fail(settings.status(), invocation.json);
+  Invocation with_settings = invocation;
+  with_settings.request["settings"] = *std::move(settings);
+  return Ask<v1::PutBrowserRequest, v1::NamedBrowser>(with_settings, "PutBrowser", [](const v1::NamedBrowser& browser) {
+    Remark("use it with --browser " + browser.settings().name());
+  });
+}
+
+int DeleteBrowser(const Invocation& invocation) {
+  return Ask<v1::DeleteBrowserRequest, v1::Deleted>(invocation, "DeleteBrowser", [](const v1::Deleted& result) {
+    Remark(result.deleted() ? "deleted" : "there was no such browser");
+  });
+}
+
+int ListSessions(const Invocation& invocation) {
+  if (invocation.server.empty()) Remark("to see a running server's sessions, name it with --server or BROWSERD_SERVER");
+  return Ask<v1::ListSessionsRequest, v1::SessionList>(invocation, "ListSessions", PrintSessions);
+}
+
+int CloseSession(const Invocation& invocation) {
+  return Ask<v1::CloseSessionRequest, v1::SessionList>(invocation, "CloseSession",
+                                                       [](const v1::SessionList&) { Remark("closed"); });
+}
+
+int ListLogs(const Invocation& invocation) {
+  return Ask<v1::ListLogsRequest, v1::LogRow>(invocation, "ListLogs", PrintRow);
+}
+
+int SaveScreenshot(const Invocation& invocation) {
+  absl::Status saved;
+  const int status = Ask<v1::GetScreenshotRequest, v1::GetScreenshotResponse>(
+      invocation, "GetScreenshot", [&](const v1::GetScreenshotResponse& picture) {
+        const std::string path =
+            invocation.path.empty() ? StringAt(invocation.request, "id") + ".jpg" : invocation.path;
+        std::ofstream out(path, std::ios::binary);
+        out << picture.data();
+        out.close();
+        if (out) return Remark("saved " + path);
+        saved = Error(code::kEngineError, absl::ErrnoToStatus(errno, "cannot write " + path).message());
+      });
+  return saved.ok() ? status : Fail(saved, false);
+}
+
+int CreateToken(const Invocation& invocation) {
+  return Ask<v1::CreateTokenRequest, v1::CreateTokenResponse>(invocation, "CreateToken",
+                                                              [](const v1::CreateTokenResponse& minted) {
+                                                                PrintText(minted.token());
+                                                                Remark("it works until " + minted.expires_at());
+                                                              });
+}
+
+int EraseUser(const Invocation& invocation) {
+  return Ask<v1::EraseUserRequest, v1::EraseUserResponse>(
+      invocation, "EraseUser", [](const v1::EraseUserResponse& result) {
+        Remark(absl::StrCat("erased; sessions closed: ", result.sessions_closed()));
+      });
+}
+
+}  // namespace browserd::cli
