@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "engine/browser/authorities.h"
 #include "engine/browser/machine.h"
 #include "policy/limits.h"
 
@@ -50,12 +51,13 @@ Job Report(std::function<Task<>()> task, std::promise<absl::Status> outcome) {
   outcome.set_value(co_await Guard(task()));
 }
 
-PoolOptions PoolOptionsOf(const v1::Config& config) {
+PoolOptions PoolOptionsOf(const v1::Config& config, HomeFiles home) {
   return {.chromium = config.chromium(),
           .sandbox = !config.no_sandbox(),
           .warm_sessions = config.pool().warm_sessions(),
           .recycle_after_sessions = config.pool().recycle_after_sessions(),
-          .max_page_bytes = config.pool().max_page_memory_mb() * kMegabyte};
+          .max_page_bytes = config.pool().max_page_memory_mb() * kMegabyte,
+          .home = std::move(home)};
 }
 
 }  // namespace
@@ -64,10 +66,12 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Start(const v1::Config& config) 
   v1::Config complete = config;
   *complete.mutable_pool() = PoolWithDefaults(config);
   RETURN_IF_ERROR(CheckLimits(complete));
+  absl::StatusOr<HomeFiles> home = TrustAuthorities(config.page_ca_file());
+  if (!home.ok()) return WithContext(home.status(), "pageCaFile");
   auto loop = std::make_unique<Loop>();
   ASSIGN_OR_RETURN(std::unique_ptr<Vault> vault,
                    Vault::Make(*loop, {config.store(), config.data_dir(), JournalLimitsOf(config.logs()).retention}));
-  auto engine = std::make_unique<Engine>(complete, std::move(loop), std::move(vault));
+  auto engine = std::make_unique<Engine>(complete, std::move(loop), std::move(vault), *std::move(home));
   ASSIGN_OR_RETURN(const std::unique_ptr<Models> models, Models::From(complete, engine->http_));
   engine->models_ = std::move(*models);
   RETURN_IF_ERROR(engine->sources_.hosted().Configure(complete, ProcessEnvironment));
@@ -76,7 +80,7 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Start(const v1::Config& config) 
   return engine;
 }
 
-Engine::Engine(const v1::Config& config, std::unique_ptr<Loop> loop, std::unique_ptr<Vault> vault)
+Engine::Engine(const v1::Config& config, std::unique_ptr<Loop> loop, std::unique_ptr<Vault> vault, HomeFiles home)
     : own_loop_(std::move(loop)),
       loop_(*own_loop_),
       life_(loop_),
@@ -86,7 +90,7 @@ Engine::Engine(const v1::Config& config, std::unique_ptr<Loop> loop, std::unique
       tenants_(loop_, {}),
       browsers_(tenants_, *vault_),
       spending_(tenants_, *vault_),
-      pool_(loop_, proxy_, PoolOptionsOf(config)),
+      pool_(loop_, proxy_, PoolOptionsOf(config, std::move(home))),
       sources_(loop_, pool_, proxy_),
       sessions_(sources_, *vault_, leases_,
                 {config.pool().max_sessions(), config.pool().max_queue(), config.pool().queue_timeout_ms() * 1ms},

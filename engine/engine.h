@@ -17,7 +17,7 @@ class Engine {
   // Fails with `invalid_argument`, naming the place in the configuration.
   static absl::StatusOr<std::unique_ptr<Engine>> Start(const v1::Config& config);
 
-  Engine(const v1::Config& config, std::unique_ptr<Loop> loop, std::unique_ptr<Vault> vault);
+  Engine(const v1::Config& config, std::unique_ptr<Loop> loop, std::unique_ptr<Vault> vault, HomeFiles home);
   // Stops, if that has not been done.
   ~Engine();
 

@@ -27,8 +27,9 @@ Job Reap(Loop& loop, std::unique_ptr<Process> process) {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<Chromium>> Chromium::Launch(Loop& loop, const std::string& program,
-                                                           std::vector<std::string> flags, int64_t max_page_bytes) {
-  ASSIGN_OR_RETURN(std::unique_ptr<Process> process, Process::Start(program, std::move(flags)));
+                                                           std::vector<std::string> flags, const HomeFiles& home,
+                                                           int64_t max_page_bytes) {
+  ASSIGN_OR_RETURN(std::unique_ptr<Process> process, Process::Start(program, std::move(flags), {}, home));
   auto chromium = std::make_shared<Chromium>(loop, std::move(process));
   loop.Spawn(Supervise(chromium->life_, chromium, max_page_bytes));
   return chromium;

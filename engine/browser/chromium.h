@@ -15,7 +15,8 @@ class Chromium {
  public:
   // Returns at once; commands sent meanwhile are answered when it is up.
   static absl::StatusOr<std::shared_ptr<Chromium>> Launch(Loop& loop, const std::string& program,
-                                                          std::vector<std::string> flags, int64_t max_page_bytes);
+                                                          std::vector<std::string> flags, const HomeFiles& home,
+                                                          int64_t max_page_bytes);
 
   Chromium(Loop& loop, std::unique_ptr<Process> process);
   Chromium(const Chromium&) = delete;

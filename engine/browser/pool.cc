@@ -110,7 +110,7 @@ absl::StatusOr<std::shared_ptr<Chromium>> Pool::ChooseHost(Shelf& shelf) {
     ASSIGN_OR_RETURN(const std::string program, FindChromium(options_.chromium));
     ASSIGN_OR_RETURN(auto chromium, Chromium::Launch(life_.loop(), program,
                                                      ChromiumFlags(shelf.purpose, proxy_.port(), options_.sandbox),
-                                                     options_.max_page_bytes));
+                                                     options_.home, options_.max_page_bytes));
     host = shelf.hosts.insert(host, {std::move(chromium)});
   }
   ++host->sessions_made;

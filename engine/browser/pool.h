@@ -17,6 +17,7 @@ struct PoolOptions {
   int warm_sessions = 2;
   int recycle_after_sessions = 1000;
   int64_t max_page_bytes = 0;
+  HomeFiles home;
 };
 
 // Keeps empty browser contexts ready and lends each to one session. A Chromium process serves one agent and one

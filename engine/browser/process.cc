@@ -14,7 +14,9 @@
 
 #include <array>
 #include <csignal>
+#include <fstream>
 
+#include "engine/browser/network_changes.h"
 #include "policy/error.h"
 
 namespace browserd {
@@ -62,10 +64,17 @@ std::vector<std::string> Environment(const fs::path& profile, bool personal) {
   return variables;
 }
 
-std::vector<char*> Pointers(std::vector<std::string>& strings) {
-  std::vector<char*> pointers(strings.size() + 1);
-  std::ranges::transform(strings, pointers.begin(), [](std::string& text) { return text.data(); });
-  return pointers;
+absl::Status Furnish(const fs::path& profile, const HomeFiles& home) {
+  std::error_code ignored;
+  for (const auto& [path, bytes] : home) {
+    fs::create_directories((profile / path).parent_path(), ignored);
+    if (!(std::ofstream(profile / path, std::ios::binary) << bytes).flush())
+      return SystemFailure("cannot fill a profile");
+    for (fs::path part = path; geteuid() == 0 && !part.empty(); part = part.parent_path()) {
+      std::ignore = lchown((profile / part).c_str(), kNobody, kNobody);
+    }
+  }
+  return absl::OkStatus();
 }
 
 // The rest of this namespace runs between fork and exec, where only system calls are safe.
@@ -90,7 +99,8 @@ bool StopBeingRoot() {
   _exit(127);
 }
 
-[[noreturn]] void BecomeChromium(char** arguments, char** environment, const char* profile, int pipe, int output) {
+[[noreturn]] void BecomeChromium(char** arguments, char** environment, const char* profile, int pipe, int output,
+                                 bool personal) {
   constexpr int kFirstUnused = 5;
   setsid();
   // Chromium's many threads then preempt each other less, which saves a tenth of its CPU time.
@@ -111,6 +121,8 @@ bool StopBeingRoot() {
   }
   if (chdir(profile) != 0) Fail("cannot enter the profile folder");
   if (geteuid() == 0 && !StopBeingRoot()) Fail("cannot change from root to another user");
+  // A person's Chrome may need a setuid helper for its sandbox.
+  if (!personal) HideNetworkChanges();
   // Set last, because changing user clears it.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   execve(arguments[0], arguments, environment);
@@ -118,6 +130,12 @@ bool StopBeingRoot() {
 }
 
 }  // namespace
+
+std::vector<char*> Pointers(std::vector<std::string>& strings) {
+  std::vector<char*> pointers(strings.size() + 1);
+  std::ranges::transform(strings, pointers.begin(), [](std::string& text) { return text.data(); });
+  return pointers;
+}
 
 absl::Status Process::MakeProfile() {
   std::string folder = ProfileRoot() / absl::StrCat(kProfilePrefix, "XXXXXX");
@@ -146,10 +164,11 @@ absl::Status Process::TakeProfile(const fs::path& folder) {
 }
 
 absl::StatusOr<std::unique_ptr<Process>> Process::Start(const std::string& program, std::vector<std::string> flags,
-                                                        const fs::path& lasting_profile) {
+                                                        const fs::path& lasting_profile, const HomeFiles& home) {
   auto process = std::make_unique<Process>();
   RETURN_IF_ERROR(lasting_profile.empty() ? process->MakeProfile() : process->TakeProfile(lasting_profile));
   const std::string profile = process->profile_;
+  RETURN_IF_ERROR(Furnish(profile, home));
 
   flags.insert(flags.begin(), {program, "--remote-debugging-pipe", "--user-data-dir=" + profile});
   std::vector<std::string> variables = Environment(profile, process->profile_lasts_);
@@ -162,7 +181,9 @@ absl::StatusOr<std::unique_ptr<Process>> Process::Start(const std::string& progr
   const bool connected =
       socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pipe.data()) == 0 && pipe2(output.data(), O_CLOEXEC) == 0;
   const pid_t pid = connected ? fork() : -1;
-  if (pid == 0) BecomeChromium(arguments.data(), environment.data(), profile.c_str(), pipe[1], output[1]);
+  if (pid == 0) {
+    BecomeChromium(arguments.data(), environment.data(), profile.c_str(), pipe[1], output[1], process->profile_lasts_);
+  }
   absl::Status failure = pid < 0 ? SystemFailure("cannot start Chromium") : absl::OkStatus();
   close(pipe[1]);
   close(output[1]);

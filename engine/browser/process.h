@@ -4,11 +4,18 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 namespace browserd {
+
+// What a new profile starts with: the bytes of each file, by its path in the profile, which is also Chromium's home.
+using HomeFiles = std::map<std::filesystem::path, std::string>;
+
+// Arguments or variables as exec takes them.
+std::vector<char*> Pointers(std::vector<std::string>& strings);
 
 // A Chromium process group and its profile. It never runs as root, and gets none of our environment's
 // secrets or descriptors.
@@ -17,7 +24,8 @@ class Process {
   // Call on a thread that lasts as long as the server: the child is killed when that thread ends.
   // With `lasting_profile` it is a person's Chrome: it keeps that folder, and gets their screen, language and keyring.
   static absl::StatusOr<std::unique_ptr<Process>> Start(const std::string& program, std::vector<std::string> flags,
-                                                        const std::filesystem::path& lasting_profile = {});
+                                                        const std::filesystem::path& lasting_profile = {},
+                                                        const HomeFiles& home = {});
 
   // Deletes the profiles of servers that were killed.
   static void SweepProfiles();

@@ -63,7 +63,7 @@ unpack_debian() {
 </fontconfig>
 END
   local program libraries=$unpacked/usr/lib/x86_64-linux-gnu
-  for program in "$unpacked/usr/lib/chromium/chromium-headless-shell" "$unpacked"/{,usr/}bin/ip; do
+  for program in "$unpacked/usr/lib/chromium/chromium-headless-shell" "$unpacked"/{,usr/}bin/{ip,certutil}; do
     [[ -x $program ]] || continue
     printf '#!/usr/bin/env bash\nLD_LIBRARY_PATH=%q FONTCONFIG_FILE=%q exec %q "$@"\n' \
       "$libraries:$libraries/pulseaudio:$unpacked/lib/x86_64-linux-gnu" "$unpacked/fonts.conf" "$program" \
@@ -106,6 +106,9 @@ need_valijson() {
   rm -rf "$own"
   mv "$own.partial" "$own"
 }
+
+# What `pageCaFile` needs.
+need_certutil() { type -P certutil >/dev/null || install_debian libnss3-tools; }
 
 # What tools/isolate needs.
 need_namespaces() { type -P ip >/dev/null || install_debian iproute2; }
