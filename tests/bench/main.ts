@@ -6,6 +6,7 @@ import { startSites } from "./sites/sites.ts";
 import { commandsSuite } from "./suites/commands.ts";
 import { controlsSuite } from "./suites/controls.ts";
 import { readSuite } from "./suites/read.ts";
+import { sizingSuite } from "./suites/sizing.ts";
 import type { Suite } from "./suites/suite.ts";
 import { tasksSuite } from "./suites/tasks.ts";
 import { todomvcSuite } from "./suites/todomvc.ts";
@@ -20,6 +21,7 @@ const SUITES: Record<string, Suite> = {
   todomvc: todomvcSuite,
   controls: controlsSuite,
   tasks: tasksSuite,
+  sizing: sizingSuite,
 };
 const TOOLS: Record<string, StartTool> = {
   browserd: startBrowserd,

@@ -18,11 +18,12 @@ const START_TIMEOUT_MS = 30_000;
 const KEPT_LOG_CHARS = 4000;
 
 export interface Browserd extends Tool {
+  pid: number;
   openCommandStream(sessionKey?: string): CommandStream;
   execute(request: ExecuteRequest): Promise<ExecuteResponse>;
 }
 
-async function freeAddress(): Promise<string> {
+export async function freeAddress(): Promise<string> {
   await using listener = createServer().listen(0, "127.0.0.1");
   await once(listener, "listening");
   return `127.0.0.1:${(listener.address() as AddressInfo).port}`;
@@ -67,6 +68,7 @@ export async function startBrowserd(programs: Programs, moreFlags: Record<string
   const running = starting.move();
   return {
     name: OUR_NAME,
+    pid: server.pid as number,
     async read(url: string): Promise<Reading> {
       const { content } = await read({ url }).catch(failWithLog);
       return { text: content, release: () => Promise.resolve() };

@@ -1,0 +1,43 @@
+// What processes use, from /proc.
+
+import { readdirSync, readFileSync } from "node:fs";
+
+const MS_PER_TICK = 10;
+
+/** Empty for a process that has ended. */
+function readOf(pid: number, name: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, "utf8");
+  } catch (error) {
+    if (["ENOENT", "ESRCH"].includes((error as NodeJS.ErrnoException).code ?? "")) return "";
+    throw error;
+  }
+}
+
+/** Adds up fields of /proc/PID/stat, numbered as in proc(5). */
+function statOf(pid: number, ...numbers: number[]): number {
+  const fields = readOf(pid, "stat").split(") ").at(-1)?.split(" ") ?? [];
+  return sum(numbers, (number) => Number(fields[number - 3] ?? 0));
+}
+
+export function sum<T>(items: T[], figure: (item: T) => number): number {
+  return items.reduce((total, item) => total + figure(item), 0);
+}
+
+/** A process and all below it. */
+export function familyOf(pid: number): number[] {
+  const all = readdirSync("/proc").map(Number).filter(Number.isInteger);
+  const children = Map.groupBy(all, (candidate) => statOf(candidate, 4));
+  const family = [pid];
+  for (const member of family) family.push(...(children.get(member) ?? []));
+  return family;
+}
+
+export const threadsOf = (pid: number): number => statOf(pid, 20);
+export const cpuMsOf = (pid: number): number => statOf(pid, 14, 15) * MS_PER_TICK;
+export const endedChildrensCpuMsOf = (pid: number): number => statOf(pid, 16, 17) * MS_PER_TICK;
+
+/** The proportional set size, which counts a shared page once among those that share it. */
+export function megabytesOf(pid: number): number {
+  return Number(/^Pss:\s*(\d+) kB/m.exec(readOf(pid, "smaps_rollup"))?.[1] ?? 0) / 1024;
+}
