@@ -34,6 +34,7 @@ absl::StatusOr<uint16_t> HttpFront::Listen(const HostPort& address, const std::o
 
 void HttpFront::Serve(std::shared_ptr<grpc::Channel> channel, const std::string& public_url) {
   channel_ = std::move(channel);
+  mcp_ = std::make_unique<mcp::HttpEndpoint>(channel_);
   public_origin_ = OriginOf(public_url);
   thread_ = std::jthread([this] { loop_.io().run(); });
 }
@@ -81,6 +82,7 @@ Task<> HttpFront::Route(HttpCall& http) {
   if (path == "/mcp" && needs_client_certificates_ && !http.has_client_certificate()) {
     co_return co_await http.Respond(Plain(403, "this server needs a client certificate"));
   }
+  if (path == "/mcp" && mcp_) co_return co_await mcp_->Serve(http);
   co_return co_await http.Respond(Plain(404, "not found"));
 }
 

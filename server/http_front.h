@@ -9,6 +9,7 @@
 #include "policy/url.h"
 #include "server/gate.h"
 #include "server/health.h"
+#include "server/mcp/http_endpoint.h"
 
 namespace browserd {
 
@@ -37,6 +38,7 @@ class HttpFront {
   Loop loop_;
   std::shared_ptr<HttpServer> server_;
   std::shared_ptr<grpc::Channel> channel_;
+  std::unique_ptr<mcp::HttpEndpoint> mcp_;
   std::string public_origin_;
   bool secure_ = false;
   bool needs_client_certificates_ = false;

@@ -5,14 +5,18 @@
 #include <absl/strings/str_replace.h>
 
 #include <CLI/CLI.hpp>
+#include <iostream>
 
+#include "browserd/v1/command.pb.h"
 #include "browserd/v1/execute.pb.h"
 #include "browserd/v1/management.pb.h"
 #include "browserd/v1/read.pb.h"
 #include "policy/api_docs.h"
 #include "policy/error.h"
 #include "policy/proto_json.h"
+#include "policy/text.h"
 #include "policy/version.h"
+#include "server/cli/help.h"
 #include "server/cli/invocation.h"
 #include "server/cli/output.h"
 
@@ -106,13 +110,53 @@ void AddRequestFlags(CLI::App& app, const google::protobuf::Descriptor& type, Js
   }
 }
 
+void AddMcpFlags(CLI::App& app, Invocation& invocation) {
+  Json& request = invocation.request;
+  app.add_flag_callback(
+      "--all-tools", [&request] { request["allTools"] = true; },
+      "Offer every command and argument, scripts and cookies too, in place of the core set.");
+  const google::protobuf::Descriptor& command = *v1::CommandRequest::descriptor();
+  AddValue<std::string>(app, "--user", *command.FindFieldByName("user"), request);
+  AddValue<std::string>(app, "--browser", *command.FindFieldByName("browser"), request);
+  AddValue<std::string>(app, "--session-key", *command.FindFieldByName("session_key"), request)
+      ->description("The session of calls that name none, which then stays open afterwards.");
+  AddClientFlags(app, invocation);
+}
+
+// Says what was not understood, what may have been meant, and where the help is.
+std::string Explain(const CLI::App& app, const CLI::ParseError& error) {
+  const CLI::App* inner = &app;
+  std::string command = app.get_name();
+  while (!inner->get_subcommands().empty()) {
+    inner = inner->get_subcommands().front();
+    absl::StrAppend(&command, " ", inner->get_name());
+  }
+  const std::string help = absl::StrCat("see `", command, " --help`");
+  const std::vector<std::string> extras = app.remaining(true);
+  if (extras.empty()) return absl::StrCat(error.what(), "; ", help);
+
+  // What follows "=" may be a secret.
+  const std::string typed = extras.front().substr(0, extras.front().find('='));
+  std::vector<std::string> known;
+  for (const CLI::App* subcommand : inner->get_subcommands(nullptr)) known.push_back(subcommand->get_name());
+  for (const CLI::Option* option : inner->get_options()) {
+    if (option->nonpositional()) known.push_back(option->get_name());
+  }
+  const std::string suggestion = Suggestion(typed, known);
+  const bool takes_words = inner->get_name() == "run" && !typed.starts_with('-');
+  return absl::StrCat(command, " does not take ", Quote(typed),
+                      takes_words          ? "; put the whole task in quotes"
+                      : suggestion.empty() ? "; " + help
+                                           : suggestion);
+}
+
 using Subcommand = int (*)(const Invocation&);
 
 void AddManagement(CLI::App& app, Invocation& invocation, Subcommand& chosen) {
   const auto add = [&](CLI::App& parent, const std::string& name, const std::string& summary,
                        const std::string& example, const google::protobuf::Descriptor* request, bool all_flags,
                        Subcommand run) -> CLI::App& {
-    CLI::App& command = *parent.add_subcommand(name, summary)->footer("Example: browserd " + example);
+    CLI::App& command = *parent.add_subcommand(name, summary)->footer(Examples(example));
     // An inner subcommand is called before its parent.
     command.require_subcommand(0, 1)->callback([&chosen, run] {
       if (chosen == nullptr) chosen = run;
@@ -155,22 +199,30 @@ int Run(int argc, char** argv) {
   Subcommand chosen = nullptr;
   CLI::App app("A browser for agents: a gRPC service and its client.", "browserd");
   app.require_subcommand(1);
+  // An example must stay on one line to be copied.
+  app.footer(std::string(kOverview))->get_formatter()->enable_footer_formatting(false);
   app.set_version_flag("--version", absl::StrCat("browserd ", kVersion));
   const auto add = [&](const std::string& name, const std::string& summary, const std::string& example,
                        int (*run)(const Invocation&)) -> CLI::App& {
-    return *app.add_subcommand(name, summary)->footer("Example: browserd " + example)->callback([&chosen, run] {
-      chosen = run;
-    });
+    return *app.add_subcommand(name, summary)->footer(Examples(example))->callback([&chosen, run] { chosen = run; });
   };
 
-  AddServerFlags(add("serve", "Run the service.", "serve --config browserd.json", Serve), invocation);
+  AddServerFlags(add("serve", "Run the service.", "serve\nserve --config browserd.json --listen 0.0.0.0:7300", Serve),
+                 invocation);
 
-  CLI::App& read = add("read", "Read one page.", "read https://example.com --format markdown", Read);
+  CLI::App& read = add("read", "Read one page.",
+                       "read https://example.com --format markdown\n"
+                       "read https://example.com --selector h1 --json\n"
+                       "read http://localhost:3000 --allow-private-host localhost",
+                       Read);
   AddRequestFlags(read, *v1::ReadRequest::descriptor(), invocation.request);
   AddClientFlags(read, invocation);
 
   CLI::App& run = add("run", "Carry out a task in plain words. Files that it downloads are saved here.",
-                      R"(run "Find the price of the Pro plan" --start-url https://example.com)", RunTask);
+                      R"(run "Find the price of the Pro plan" --start-url https://example.com
+run "List the plans" --start-url https://example.com --schema plans.json
+run "Log in as ada with %PASSWORD%" --start-url https://example.com --var PASSWORD)",
+                      RunTask);
   AddRequestFlags(run, *v1::ExecuteRequest::descriptor(), invocation.request);
   run.add_option("--schema", invocation.schema_path, "A JSON Schema that the output must fit.")->type_name("FILE");
   run.add_option("--var", invocation.variables,
@@ -189,6 +241,11 @@ int Run(int argc, char** argv) {
           R"(command <<< '{"navigate":{"url":"https://example.com"},"include":{"snapshot":true}}')", Command),
       invocation);
 
+  AddMcpFlags(
+      add("mcp", R"(Serve MCP on stdin and stdout. In a host's settings: {"command": "browserd", "args": ["mcp"]})",
+          "mcp\nmcp --server localhost:7300 --user ada --all-tools", Mcp),
+      invocation);
+
   AddManagement(app, invocation, chosen);
 
   try {
@@ -196,8 +253,12 @@ int Run(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
+    if (argc == 1) {
+      std::cerr << app.help();
+      return kWrongCall;
+    }
     const bool json = std::any_of(argv, argv + argc, [](std::string_view argument) { return argument == "--json"; });
-    return Fail(Invalid(absl::StrCat(error.what(), "; see --help")), json);
+    return Fail(Invalid(Explain(app, error)), json);
   }
   if (chosen == Read || chosen == RunTask) invocation.channel = "dev";
   return chosen(invocation);

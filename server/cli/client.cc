@@ -50,8 +50,14 @@ absl::StatusOr<Metadata> MetadataOf(const Invocation& invocation) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Client>> Client::Connect(const Invocation& invocation) {
-  auto client = std::make_unique<Client>();
+Client::Client(std::function<void()> on_stop)
+    : on_stop_([this, on_stop = std::move(on_stop)] {
+        context_.TryCancel();
+        on_stop();
+      }) {}
+
+absl::StatusOr<std::unique_ptr<Client>> Client::Connect(const Invocation& invocation, std::function<void()> on_stop) {
+  auto client = std::make_unique<Client>(std::move(on_stop));
   ASSIGN_OR_RETURN(client->metadata_, MetadataOf(invocation));
   client->Introduce(client->context_);
   grpc::ChannelArguments arguments;

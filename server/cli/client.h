@@ -16,7 +16,10 @@ namespace browserd::cli {
 // One call to the server that was named, or else to one started in this process. Ctrl-C cancels it on the server.
 class Client {
  public:
-  static absl::StatusOr<std::unique_ptr<Client>> Connect(const Invocation& invocation);
+  // `on_stop` is for calls besides the one, and runs on another thread.
+  static absl::StatusOr<std::unique_ptr<Client>> Connect(
+      const Invocation& invocation, std::function<void()> on_stop = [] {});
+  explicit Client(std::function<void()> on_stop);
 
   v1::Browser::Stub& stub() { return *stub_; }
   grpc::ClientContext* context() { return &context_; }
@@ -35,7 +38,7 @@ class Client {
   Metadata metadata_;
   std::unique_ptr<v1::Browser::Stub> stub_;
   grpc::ClientContext context_;
-  StopListener on_stop_{[this] { context_.TryCancel(); }};
+  StopListener on_stop_;
 };
 
 }  // namespace browserd::cli

@@ -65,6 +65,8 @@ int Command(const Invocation& invocation) {
   const auto client = Client::Connect(invocation);
   if (!client.ok()) return Fail(client.status(), true);
   const std::unique_ptr<Stream> stream = (*client)->stub().Command((*client)->context());
+  if (isatty(STDIN_FILENO) != 0)
+    Remark(R"(type one request a line, such as {"navigate":{"url":"https://example.com"}}; Ctrl-D ends)");
   Outstanding outstanding;
   LineReader input(STDIN_FILENO);
   std::jthread sender([&] { SendLines(input, *stream, outstanding); });

@@ -41,6 +41,7 @@ int Serve(const Invocation& invocation);
 int Read(const Invocation& invocation);
 int RunTask(const Invocation& invocation);
 int Command(const Invocation& invocation);
+int Mcp(const Invocation& invocation);
 int ListBrowsers(const Invocation& invocation);
 int PutBrowser(const Invocation& invocation);
 int DeleteBrowser(const Invocation& invocation);

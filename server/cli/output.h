@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "policy/json.h"
+#include "server/cli/terminal.h"
 
 namespace browserd::cli {
 
@@ -15,7 +16,10 @@ void PrintJson(const Json& json);
 void PrintText(std::string_view text);
 
 // A remark for the person, on stderr.
-void Remark(std::string_view text);
+void Remark(std::string_view text, Tone tone = Tone::kPlain);
+
+// Says what to do next about that code, if there is anything to say.
+void Advise(std::string_view code);
 
 // Reports a failure as JSON or in words, and gives the exit status for it.
 int Fail(const absl::Status& failure, bool as_json);

@@ -13,6 +13,7 @@ int Read(const Invocation& invocation) {
     return Fail(parsed, invocation.json);
   const auto client = Client::Connect(invocation);
   if (!client.ok()) return Fail(client.status(), invocation.json);
+  const Progress progress("reading");
   v1::ReadResponse page;
   const grpc::Status status = (*client)->stub().Read((*client)->context(), request, &page);
   if (!status.ok()) return Fail(FromRpcStatus(status), invocation.json);
@@ -21,9 +22,9 @@ int Read(const Invocation& invocation) {
     return kSuccess;
   }
   PrintText(page.content());
-  if (page.status() >= 400) Remark(absl::StrCat("the page answered HTTP ", page.status()));
-  if (page.blocked()) Remark(absl::StrCat(Spelling(page.blocker()), ": ", page.blocker_guidance()));
-  if (page.truncated()) Remark("this is only part of the content; narrow it with --selector");
+  if (page.status() >= 400) Remark(absl::StrCat("the page answered HTTP ", page.status()), Tone::kWarning);
+  if (page.blocked()) Remark(absl::StrCat(Spelling(page.blocker()), ": ", page.blocker_guidance()), Tone::kWarning);
+  if (page.truncated()) Remark("this is only part of the content; narrow it with --selector", Tone::kWarning);
   return kSuccess;
 }
 

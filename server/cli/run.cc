@@ -78,19 +78,41 @@ void Save(const v1::RunFile& file) {
   Remark(out && file.has_data() ? "saved " + path : "could not save " + path);
 }
 
-void PrintInWords(const v1::ExecuteResponse& result, bool has_schema, bool session_lasts) {
+void PrintEvent(const v1::ExecuteEvent& event) {
+  if (event.has_live_url()) Remark("watch at " + event.live_url());
+  if (!event.has_step()) return;
+  const v1::Step& step = event.step();
+  Remark(absl::StrCat(step.step(), ". ", step.action(), step.replayed() ? " (replayed)" : "", step.ok() ? "" : ": ",
+                      step.error()),
+         step.ok() ? Tone::kPlain : Tone::kWarning);
+}
+
+void PrintEnding(const v1::ExecuteResponse& result) {
+  const std::string why = result.has_code() ? result.code() : Spelling(result.stop_reason());
+  std::string words = why;
+  if (result.steps() > 0 || result.cost_usd() > 0) {
+    absl::StrAppendFormat(&words, " after %d step%s and $%.4f", result.steps(), result.steps() == 1 ? "" : "s",
+                          result.cost_usd());
+  }
+  if (result.has_error()) absl::StrAppend(&words, ": ", result.error());
+  const Tone unfinished = result.status() == v1::RUN_STATUS_STOPPED ? Tone::kWarning : Tone::kBad;
+  Remark(words, result.status() == v1::RUN_STATUS_COMPLETED ? Tone::kGood : unfinished);
+  Advise(why);
+}
+
+void PrintInWords(const v1::ExecuteRequest& request, const v1::ExecuteResponse& result, bool session_lasts) {
   if (result.status() == v1::RUN_STATUS_COMPLETED)
-    PrintText(has_schema ? ToJson(result.output()).dump(2) : result.answer());
+    PrintText(request.has_schema() ? ToJson(result.output()).dump(2) : result.answer());
   for (const v1::RunFile& file : result.files()) Save(file);
-  Remark(absl::StrFormat("%s after %d steps and $%.4f%s",
-                         result.has_code() ? result.code() : Spelling(result.stop_reason()), result.steps(),
-                         result.cost_usd(), result.has_error() ? ": " + result.error() : ""));
+  PrintEnding(result);
   if (!result.has_session_key()) return;
   if (!session_lasts)
     return Remark("the session ends with this command; use `browserd serve` and --server to carry a run on");
+  if (result.has_live_url()) Remark("the session is at " + result.live_url());
   if (result.has_pending_action()) {
-    const Json confirm = {{"sessionKey", result.session_key()},
-                          {"confirm", {{"id", result.pending_action().confirmation_id()}}}};
+    Json confirm = {{"sessionKey", result.session_key()},
+                    {"confirm", {{"id", result.pending_action().confirmation_id()}}}};
+    if (!request.user().empty()) confirm["user"] = request.user();
     Remark(absl::StrCat("to ", result.pending_action().action(),
                         ", give `browserd command` this line: ", DumpJson(confirm)));
   }
@@ -104,18 +126,16 @@ int RunTask(const Invocation& invocation) {
   if (!request.ok()) return Fail(request.status(), invocation.json);
   const auto client = Client::Connect(invocation);
   if (!client.ok()) return Fail(client.status(), invocation.json);
+  const Progress progress("working");
   const auto stream = (*client)->stub().StreamExecute((*client)->context(), *request);
   v1::ExecuteResponse result;
   for (v1::ExecuteEvent event; stream->Read(&event);) {
-    const v1::Step& step = event.step();
-    if (event.has_step())
-      Remark(absl::StrCat(step.step(), ". ", step.action(), step.replayed() ? " (replayed)" : "", step.ok() ? "" : ": ",
-                          step.error()));
+    PrintEvent(event);
     if (event.has_result()) result.Swap(event.mutable_result());
   }
   if (const grpc::Status status = stream->Finish(); !status.ok()) return Fail(FromRpcStatus(status), invocation.json);
   FetchLargeFiles(**client, *request, result);
-  invocation.json ? PrintJson(ToJson(result)) : PrintInWords(result, request->has_schema(), !invocation.server.empty());
+  invocation.json ? PrintJson(ToJson(result)) : PrintInWords(*request, result, !invocation.server.empty());
   if (result.code() == code::kInvalid.name || result.code() == code::kInvalidTask.name) return kWrongCall;
   return result.status() == v1::RUN_STATUS_COMPLETED ? kSuccess : kFailedWork;
 }

@@ -12,7 +12,11 @@ export interface Model extends AsyncDisposable {
 
 /** `act` gives a turn's actions, such as [{ click: { selector: refOf(turn, "Next") } }]. */
 export async function startModel(act: (turn: Turn) => object[]): Promise<Model> {
-  const server = await startChatServer((request) => ({ intent: "next", notes: null, actions: act(parseTurn(request)) }));
+  const server = await startChatServer((request) => ({
+    intent: "next",
+    notes: null,
+    actions: act(parseTurn(request)),
+  }));
   return {
     config: JSON.parse(readFileSync(server.configFile, "utf8")),
     [Symbol.asyncDispose]: () => server[Symbol.asyncDispose](),

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+export VALKEY=${envs:?}/servers/bin/valkey-server
