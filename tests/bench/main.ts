@@ -5,6 +5,7 @@ import { describeMachine, formatReport } from "./report.ts";
 import { startSites } from "./sites/sites.ts";
 import { commandsSuite } from "./suites/commands.ts";
 import { controlsSuite } from "./suites/controls.ts";
+import { mcpSuite } from "./suites/mcp.ts";
 import { readSuite } from "./suites/read.ts";
 import { sizingSuite } from "./suites/sizing.ts";
 import type { Suite } from "./suites/suite.ts";
@@ -22,6 +23,7 @@ const SUITES: Record<string, Suite> = {
   controls: controlsSuite,
   tasks: tasksSuite,
   sizing: sizingSuite,
+  mcp: mcpSuite,
 };
 const TOOLS: Record<string, StartTool> = {
   browserd: startBrowserd,

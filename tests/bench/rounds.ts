@@ -7,11 +7,11 @@ import type { Tool } from "./tools/tool.ts";
 // Keeps one tool's clean-up out of the next one's time.
 const PAUSE_BETWEEN_TURNS_MS = 300;
 
-export interface Measurement<T extends Tool = Tool> extends Omit<Row, "rounds"> {
+export interface Measurement<T = Tool> extends Omit<Row, "rounds"> {
   take(tool: T): Promise<number>;
 }
 
-export async function measureInRounds<T extends Tool>(
+export async function measureInRounds<T extends Pick<Tool, "name">>(
   measurement: Measurement<T>,
   tools: T[],
   count: number,

@@ -10,6 +10,7 @@ import { OPENAPI } from "./openapi.ts";
 const PACKAGES = join(import.meta.dirname, "../node_modules");
 const FOLDERS: Record<string, string | undefined> = {
   python: process.argv[2],
+  tasks: join(import.meta.dirname, "../tasks/pages"),
   todomvc: join(PACKAGES, "todomvc"),
   swagger: join(PACKAGES, "swagger-ui-dist"),
 };
