@@ -17,12 +17,12 @@ uint16_t NextPort() {
   return port++;
 }
 
+}  // namespace
+
 // The `servers` environment lies beside the one that Bazel builds with.
-std::string Program(std::string_view name) {
+std::string ServerProgram(std::string_view name) {
   return (std::filesystem::canonical("../conda/bin/openssl") / "../../../servers/bin" / name).lexically_normal();
 }
-
-}  // namespace
 
 Valkey::Valkey(Options options) : options_(std::move(options)), port_(NextPort()), folder_(ScratchPath("valkey")) {
   std::filesystem::create_directory(folder_);
@@ -35,9 +35,17 @@ std::string Valkey::url() const {
 
 void Valkey::Restart() {
   Stop();
-  std::vector<std::string> command = {
-      Program("valkey-server"), "--bind", "127.0.0.1",     "--dir",          folder_, "--save", "",
-      "--rdbcompression",       "no",     "--requirepass", options_.password};
+  std::vector<std::string> command = {ServerProgram("valkey-server"),
+                                      "--bind",
+                                      "127.0.0.1",
+                                      "--dir",
+                                      folder_,
+                                      "--save",
+                                      "",
+                                      "--rdbcompression",
+                                      "no",
+                                      "--requirepass",
+                                      options_.password};
   if (options_.certificate.empty()) {
     command.insert(command.end(), {"--port", absl::StrCat(port_)});
   } else {
@@ -59,7 +67,7 @@ void Valkey::Thaw() const {
 }
 
 std::string Valkey::Run(const std::vector<std::string>& command) const {
-  std::vector<std::string> line = {Program("valkey-cli"), "-p", absl::StrCat(port_), "--no-auth-warning"};
+  std::vector<std::string> line = {ServerProgram("valkey-cli"), "-p", absl::StrCat(port_), "--no-auth-warning"};
   if (!options_.password.empty()) line.insert(line.end(), {"--pass", options_.password});
   if (!options_.certificate.empty()) line.insert(line.end(), {"--tls", "--cacert", options_.certificate});
   line.insert(line.end(), command.begin(), command.end());

@@ -11,6 +11,9 @@ namespace browserd::testing {
 // A value for BROWSERD_SECRET_KEY, which a shared store needs.
 inline constexpr const char* kSecretKey = "a2V5IGZvciB0ZXN0cywgd2hpY2ggaXMgMzIgbG9uZy4=";
 
+// The path of a server that tools/test installs, such as "nginx".
+std::string ServerProgram(std::string_view name);
+
 // A real Valkey on loopback, which runs from construction and keeps nothing on disk unless told to SAVE.
 class Valkey {
  public:
