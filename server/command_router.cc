@@ -2,6 +2,7 @@
 
 #include "engine/base/random.h"
 #include "engine/commands/command_stream.h"
+#include "engine/commands/handlers.h"
 #include "policy/limits.h"
 #include "server/fleet.h"
 
@@ -73,6 +74,9 @@ class Router {
       way = std::move(uploads_.extract(upload).mapped());
     } else {
       place = co_await PlaceFor(request);
+      if (const auto* command = CommandOf(request); command != nullptr && !place.ok()) {
+        rpc_.engine.metrics().CountCommand(rpc_.caller.agent, std::string(command->name()), {}, CodeOf(place.status()));
+      }
       if (place.ok() && !place->address.empty()) way = Register(place->address, request);
     }
     if (request.has_upload() && request.more() && uploads_.size() < kMaxUploads) uploads_[request.id()] = way;

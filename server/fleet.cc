@@ -102,7 +102,7 @@ Task<std::string> Fleet::PlaceForNewWork(const Rpc& rpc, const Owner& owner) {
 Task<Fleet::Place> Fleet::PlaceOf(const Rpc& rpc, const Owner& owner, const std::string& key) {
   if (!shared() && !leaving_) co_return Place();
   const std::shared_ptr<Lane> lane = engine_.sessions().LaneFor(owner, key, rpc.call.now());
-  if (leaving_ ? !lane->Vacate() : lane->session() || lane->busy()) co_return Place();
+  if (leaving_ ? !lane->Vacate() : lane->session() != nullptr) co_return Place();
 
   absl::StatusOr<Place> place = co_await Claim(rpc, owner, key);
   const auto known = last_found_.find({owner, key});

@@ -48,7 +48,8 @@ Task<std::string> Recorder::KeepScreenshot(std::shared_ptr<Session> session) {
   const Call call = session->life().Within(kScreenshotLimit);
   CO_RETURN_IF_ERROR(call.Check());
   const std::shared_ptr<Tab> tab = session->workspace().tabs.active();
-  if (!tab || tab->frozen || tab->page->navigation().pending() || !IsWebUrl(tab->page->navigation().url())) {
+  if (!tab || tab->frozen || tab->page->navigation().pending() || !tab->page->navigation().shown().error.empty() ||
+      !IsWebUrl(tab->page->navigation().url())) {
     co_return Error(code::kNoPage, "there is nothing to see");
   }
   CO_ASSIGN_OR_RETURN(std::string jpeg, co_await camera_(call, session));

@@ -51,13 +51,14 @@ Admission::Slot Admission::Grant(const std::string& agent) {
 void Admission::Release(const std::string& agent) {
   --taken_;
   --held_[agent];
-  if (queue_.empty()) return;
-  const std::shared_ptr<Waiter> next =
-      *std::ranges::min_element(queue_, {}, [&](const auto& waiter) { return held_[waiter->agent]; });
-  if (!HasRoomFor(next->agent)) return;
-  queue_.remove(next);
-  next->slot = Grant(next->agent);
-  next->changed.Emit();
+  while (!queue_.empty()) {
+    const std::shared_ptr<Waiter> next =
+        *std::ranges::min_element(queue_, {}, [&](const auto& waiter) { return held_[waiter->agent]; });
+    if (!HasRoomFor(next->agent)) return;
+    queue_.remove(next);
+    next->slot = Grant(next->agent);
+    next->changed.Emit();
+  }
 }
 
 }  // namespace browserd

@@ -5,6 +5,8 @@ import { describeMachine, formatReport } from "./report.ts";
 import { startSites } from "./sites/sites.ts";
 import { commandsSuite } from "./suites/commands.ts";
 import { controlsSuite } from "./suites/controls.ts";
+import { fairnessSuite } from "./suites/fairness.ts";
+import { forwardingSuite } from "./suites/forwarding.ts";
 import { mcpSuite } from "./suites/mcp.ts";
 import { readSuite } from "./suites/read.ts";
 import { sizingSuite } from "./suites/sizing.ts";
@@ -22,6 +24,8 @@ const SUITES: Record<string, Suite> = {
   todomvc: todomvcSuite,
   controls: controlsSuite,
   tasks: tasksSuite,
+  fairness: fairnessSuite,
+  forwarding: forwardingSuite,
   sizing: sizingSuite,
   mcp: mcpSuite,
 };

@@ -99,15 +99,17 @@ std::string CommandReference() {
 }
 
 std::string CallReference() {
-  Page page("RPC reference",
-            "The service is `browserd.v1.Browser`. Its Command stream has [a page of its own](commands.md).");
-  const auto& service = *v1::ReadRequest::descriptor()->file()->pool()->FindServiceByName("browserd.v1.Browser");
-  for (int i = 0; i < service.method_count(); ++i) {
-    const auto& method = *service.method(i);
-    if (method.client_streaming()) continue;
-    page.Heading("##", method.name(), CommentOn(*method.input_type()));
-    page.Table("Request", *method.input_type());
-    page.Table("Reply", *method.output_type());
+  Page page("RPC reference", "The package is `browserd.v1`. The Command stream has [a page of its own](commands.md).");
+  for (const char* name : {"Browser", "Management", "Logins", "Live"}) {
+    const auto& service =
+        *v1::ReadRequest::descriptor()->file()->pool()->FindServiceByName(absl::StrCat("browserd.v1.", name));
+    for (int i = 0; i < service.method_count(); ++i) {
+      const auto& method = *service.method(i);
+      if (method.input_type() == v1::CommandRequest::descriptor()) continue;
+      page.Heading("##", absl::StrCat(name, "/", method.name()), CommentOn(*method.input_type()));
+      page.Table("Request", *method.input_type());
+      page.Table("Reply", *method.output_type());
+    }
   }
   return page.Finish();
 }

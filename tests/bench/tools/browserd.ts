@@ -19,6 +19,7 @@ const KEPT_LOG_CHARS = 4000;
 
 export interface Browserd extends Tool {
   pid: number;
+  readAs(key: string, url: string): Promise<unknown>;
   openCommandStream(sessionKey?: string): CommandStream;
   execute(request: ExecuteRequest): Promise<ExecuteResponse>;
 }
@@ -56,7 +57,7 @@ export async function startBrowserd(programs: Programs, moreFlags: Record<string
   };
   const exited = once(server, "exit");
   starting.defer(async () => {
-    server.kill();
+    server.kill("SIGINT");
     await exited;
   });
 
@@ -73,6 +74,7 @@ export async function startBrowserd(programs: Programs, moreFlags: Record<string
       const { content } = await read({ url }).catch(failWithLog);
       return { text: content, release: () => Promise.resolve() };
     },
+    readAs: (key, url) => read({ url }, key),
     openSession: () => openBrowserdSession(new CommandStream(client)),
     openCommandStream: (sessionKey) => new CommandStream(client, sessionKey),
     execute: unaryMethod<ExecuteRequest, ExecuteResponse>(client, "Execute"),

@@ -1,7 +1,7 @@
 // The gRPC service's methods, loaded from the protos.
 
 import { join } from "node:path";
-import type { Client } from "@grpc/grpc-js";
+import { type Client, Metadata } from "@grpc/grpc-js";
 import { loadSync, type MethodDefinition, type ServiceDefinition } from "@grpc/proto-loader";
 
 const PROTO_ROOT = join(import.meta.dirname, "../../../proto");
@@ -18,11 +18,13 @@ export function methodNamed(name: string): MethodDefinition<object, object> {
 export function unaryMethod<Request extends object, Reply>(
   client: Client,
   name: string,
-): (request: Request) => Promise<Reply> {
+): (request: Request, key?: string) => Promise<Reply> {
   const { path, requestSerialize, responseDeserialize } = methodNamed(name);
-  return (request) =>
+  return (request, key) =>
     new Promise((resolve, reject) => {
-      client.makeUnaryRequest(path, requestSerialize, responseDeserialize, request, (error, reply) =>
+      const metadata = new Metadata();
+      if (key) metadata.set("authorization", `Bearer ${key}`);
+      client.makeUnaryRequest(path, requestSerialize, responseDeserialize, request, metadata, (error, reply) =>
         error ? reject(error) : resolve(reply as Reply),
       );
     });
