@@ -125,7 +125,7 @@ Task<ToolResult> ToolCall::Execute(Json json) {
 Task<ToolResult> ToolCall::Command(const RpcClient& client, Request request) {
   session_key_ = request.session_key().empty() ? connection_.options().session_key : request.session_key();
   const bool makes_key = request.session_open().generate_key() ? request.session_key().empty() : session_key_.empty();
-  if (makes_key && TraitsOf(request).needs() == v1::CommandTraits::NEEDS_UNSPECIFIED) {
+  if (makes_key && (TraitsOf(request).needs() == v1::CommandTraits::NEEDS_UNSPECIFIED || request.has_close())) {
     co_return Error(code::kNoPage, "give the sessionKey that browser_navigate returned, or call that first");
   }
   if (makes_key) session_key_ = "s_" + RandomToken(8);

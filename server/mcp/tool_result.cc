@@ -25,9 +25,10 @@ void Prune(Json& facts) {
     if (key != std::string_view("data") || At(facts, key).is_string()) facts.erase(key);
   }
   if (!FlagAt(facts, "truncated")) facts.erase("truncated");
-  for (auto item = facts.begin(); item != facts.end();) {
-    item = item->is_array() && item->empty() && facts.size() > 1 ? facts.erase(item) : std::next(item);
-  }
+  const auto is_empty_list = [](const Json& value) { return value.is_array() && value.empty(); };
+  if (std::all_of(facts.begin(), facts.end(), is_empty_list)) return;
+  for (auto item = facts.begin(); item != facts.end();)
+    item = is_empty_list(*item) ? facts.erase(item) : std::next(item);
 }
 
 Json Pruned(const google::protobuf::Message& message) {
@@ -150,10 +151,9 @@ void ToolResult::Attach(std::string_view name, std::string_view type, std::strin
     attachments_.push_back({{"type", "image"}, {"mimeType", type}, {"data", absl::Base64Escape(bytes)}});
     return;
   }
-  Json resource = {{"uri", absl::StrCat("browserd:file/", RandomToken(8))}, {"mimeType", type}};
   // A HAR, a response's body or a login state is there to be read.
   if (name.empty() && type == "text/plain" && !bytes.contains('\0')) return AddLine(untrusted_, bytes);
-  resource["blob"] = absl::Base64Escape(bytes);
+  Json resource = {{"uri", "browserd:file/" + RandomToken(8)}, {"mimeType", type}, {"blob", absl::Base64Escape(bytes)}};
   attachments_.push_back({{"type", "resource"}, {"resource", std::move(resource)}});
 }
 

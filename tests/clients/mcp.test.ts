@@ -4,7 +4,7 @@ import { after, suite, test } from "node:test";
 import { eventually } from "./support/eventually.ts";
 import { type Answer, connect, type Generation, type Host, partsOf, sessionOf, type Target } from "./support/mcp.ts";
 import { refOf, startModel } from "./support/model.ts";
-import { ask } from "./support/rpc.ts";
+import { ask, type Reply } from "./support/rpc.ts";
 import { startServer } from "./support/server.ts";
 import { startSite } from "./support/site.ts";
 
@@ -228,6 +228,27 @@ test("a token that may not approve cannot, even through elicitation", async () =
   assert.match(refused.text, /permission_denied/);
   assert.doesNotMatch(refused.text, /approved the action/);
   assert.equal(orders(), before);
+});
+
+test("over HTTP of 2026, a call without its session's key is told to give it", async () => {
+  await using host = await open("2026", "HTTP");
+  for (const name of ["browser_snapshot", "browser_close"])
+    assert.match((await host.call(name)).text, /no_page[\s\S]*sessionKey/);
+});
+
+test("a session that the host names is the model's, and outlives the client", async () => {
+  const command = (request: object): Promise<Reply> =>
+    ask(server.address, "Browser/Command", { sessionKey: "prepared", ...request }, KEY);
+  await command({ navigate: { url: `${site.origin}/hours` } });
+  for (const target of [
+    { args: ["--server", server.address, "--session-key", "prepared"] },
+    { url: `${server.origin}/mcp?sessionKey=prepared` },
+  ]) {
+    await using host = await connect("2025", { ...target, key: KEY });
+    assert.match((await host.call("browser_content")).text, /# Hours/);
+  }
+  assert.equal((await command({ snapshot: {} })).code, undefined);
+  await command({ close: {} });
 });
 
 test("with no server named, it runs one of its own", async () => {

@@ -16,8 +16,13 @@ prepare_client_tests() {
 }
 
 run_client_tests() {
+  # A server that is given no data folder must not use the real one.
+  local data status=0
+  data=$(mktemp -d)
   BROWSERD=$(realpath "${BROWSERD:-$root/bazel-bin/server/browserd}") CHROMIUM=$(type -P chromium-headless-shell) \
-    "$root/tools/isolate" node --test --test-timeout=600000 --test-force-exit \
+    XDG_DATA_HOME=$data "$root/tools/isolate" node --test --test-timeout=600000 --test-force-exit \
     --test-reporter=spec --test-reporter-destination=stdout \
-    --test-reporter=tap --test-reporter-destination="$client_report" "$@"
+    --test-reporter=tap --test-reporter-destination="$client_report" "$@" || status=$?
+  rm -rf "$data"
+  return "$status"
 }

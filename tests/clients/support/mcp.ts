@@ -52,7 +52,7 @@ export async function connect(
   { args = [], url, key, headers, fetch, user }: Target,
 ): Promise<Host> {
   const capabilities = user ? { elicitation: { form: {} } } : {};
-  const env: Record<string, string> = key ? { BROWSERD_API_KEY: key } : {};
+  const env = { XDG_DATA_HOME: fromEnvironment("XDG_DATA_HOME"), BROWSERD_API_KEY: key ?? "" };
   const program = { command: fromEnvironment("BROWSERD"), args: ["mcp", ...args], env };
   const http = { fetch, requestInit: { headers: { ...headers, ...(key ? { authorization: `Bearer ${key}` } : {}) } } };
 

@@ -33,8 +33,8 @@ export async function startServer(config: object = {}, env: Record<string, strin
   const folder = mkdtempSync(join(tmpdir(), "browserd-test-"));
   starting.defer(() => rmSync(folder, { recursive: true, force: true }));
   const settings = {
-    listen: await freeAddress(),
-    httpListen: await freeAddress(),
+    listen: "127.0.0.1:0",
+    httpListen: "127.0.0.1:0",
     dataDir: join(folder, "data"),
     allowPrivateHosts: ["127.0.0.1"],
     shutdownGraceSeconds: 0,
@@ -66,10 +66,11 @@ export async function startServer(config: object = {}, env: Record<string, strin
   await eventually(() => ended || logged("server.listening").length > 0);
   if (ended) throw new Error(`browserd did not start:\n${lines.join("\n")}`);
 
+  const [{ address, httpAddress } = {}] = logged("server.listening");
   const running = starting.move();
   return {
-    address: settings.listen,
-    origin: `http://${settings.httpListen}`,
+    address: `${address}`,
+    origin: `http://${httpAddress}`,
     pid: child.pid as number,
     logged,
     output: () => lines.join("\n"),
