@@ -5,6 +5,7 @@
 #include "policy/limits.h"
 #include "server/command_router.h"
 #include "server/fleet.h"
+#include "server/live_links.h"
 
 namespace browserd {
 
@@ -39,6 +40,14 @@ Task<> SendStep(Rpc& rpc, v1::Step step) {
   co_return co_await rpc.stream.Write(event);
 }
 
+Task<> SendLiveUrl(Rpc& rpc, RunPlace place) {
+  std::optional<std::string> url = LiveUrlOf(rpc, place);
+  if (!url) co_return absl::OkStatus();
+  v1::ExecuteEvent event;
+  event.set_live_url(*std::move(url));
+  co_return co_await rpc.stream.Write(event);
+}
+
 Task<Fleet::Place> PlaceOfRun(Rpc& rpc, v1::ExecuteRequest& request) {
   CO_ASSIGN_OR_RETURN(const Owner owner, Admit(rpc, request));
   CO_RETURN_IF_ERROR(CheckSize(request.session_key(), kMaxLabelBytes, "sessionKey"));
@@ -56,9 +65,16 @@ Task<std::optional<v1::ExecuteResponse>> Run(Rpc& rpc, v1::ExecuteRequest reques
     co_return co_await rpc.fleet.Explain(rpc.call, place.address, relayed);
   }
   Executor::StepSink send_step;
-  if (rpc.method.server_streaming()) send_step = [&rpc](const v1::Step& step) { return SendStep(rpc, step); };
-  CO_ASSIGN_OR_RETURN(v1::ExecuteResponse response,
-                      co_await rpc.engine.executor().Execute(rpc.call, rpc.caller, std::move(request), send_step));
+  Executor::PlaceSink send_place;
+  if (rpc.method.server_streaming()) {
+    send_step = [&rpc](const v1::Step& step) { return SendStep(rpc, step); };
+    send_place = [&rpc](const RunPlace& where) { return SendLiveUrl(rpc, where); };
+  }
+  const Owner owner{rpc.caller.agent, request.user()};
+  CO_ASSIGN_OR_RETURN(
+      v1::ExecuteResponse response,
+      co_await rpc.engine.executor().Execute(rpc.call, rpc.caller, std::move(request), send_step, send_place));
+  SetLiveUrl(rpc, owner, response);
   co_return response;
 }
 

@@ -4,6 +4,7 @@
 
 #include "policy/address.h"
 #include "policy/text.h"
+#include "server/live/live_page.h"
 
 namespace browserd {
 
@@ -79,10 +80,12 @@ Task<> HttpFront::Route(HttpCall& http) {
                                      {{"content-type", "text/plain; version=0.0.4; charset=utf-8"}},
                                      metrics_.Text(caller.ok() && caller->is_operator)});
   }
-  if (path == "/mcp" && needs_client_certificates_ && !http.has_client_certificate()) {
+  const bool may_use_keys = !needs_client_certificates_ || http.has_client_certificate();
+  if (path == "/mcp" && !may_use_keys) {
     co_return co_await http.Respond(Plain(403, "this server needs a client certificate"));
   }
   if (path == "/mcp" && mcp_) co_return co_await mcp_->Serve(http);
+  if (path == "/live" || path.starts_with("/live/")) co_return co_await live::ServeHttp(http, channel_, may_use_keys);
   co_return co_await http.Respond(Plain(404, "not found"));
 }
 

@@ -68,7 +68,9 @@ v1::SessionInfo Describe(Session& session) {
   }
   info.set_opened_at(session.life().loop().Timestamp(session.opened_at()));
   info.set_expires_at(session.life().loop().Timestamp(session.ends_at()));
-  info.set_awaits_person(session.awaits_person());
+  // A person who takes over unasked gets the same time.
+  const bool has_asked = !session.holds().all().empty() || session.workspace().run_memory.interrupted;
+  info.set_awaits_person(has_asked && session.awaits_person());
   info.set_watchable(spec.purpose == Purpose::kCommands && spec.profile->settings.live_preview());
   return info;
 }

@@ -23,6 +23,7 @@ Methods AllMethods() {
   Methods methods;
   AddBrowserMethods(methods);
   AddManagementMethods(methods);
+  AddLiveMethods(methods);
   return methods;
 }
 

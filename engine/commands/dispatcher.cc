@@ -191,6 +191,9 @@ Job Dispatcher::Record(const Scope& scope, std::shared_ptr<Session> session, Rec
 }
 
 Task<std::string> Dispatcher::Photograph(Call call, std::shared_ptr<Session> session) {
+  if (session->workspace().attendance.taken_over()) {
+    co_return Error(code::kForbidden, "what a person types stays out of the log", kPersonInControl);
+  }
   v1::CommandRequest request;
   request.mutable_screenshot()->set_format(v1::IMAGE_FORMAT_JPEG);
   request.mutable_screenshot()->set_quality(60);

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "engine/session/keeper.h"
+#include "engine/session/logins.h"
 #include "policy/keys.h"
 
 namespace browserd {
@@ -42,6 +44,7 @@ TakeOver::TakeOver(std::shared_ptr<Session> session, Subscription claim)
 TakeOver::~TakeOver() {
   ReleaseButtons();
   if (!session_->life().Check().ok()) return;
+  if (const auto& keeper = session_->logins().keeper) keeper->Touch();
   session_->Note("live", {{"state", "handed_back"}, {"ms", Millis(session_->life().now() - began_)}});
 }
 

@@ -62,6 +62,8 @@ Task<std::vector<Json>> LogQuery::Latest(Call call) {
       CO_ASSIGN_OR_RETURN(std::vector<Journal::Kept> page, co_await journal_->Scan(call, agent, range));
       if (page.empty()) break;
       if (seen.empty()) seen = page.front().key;
+      // Rows are stored nearly in the order of their times, so the rest are too old as well.
+      if (std::ranges::all_of(page, [&](const auto& kept) { return StringAt(kept.row, "time") < since_; })) break;
       range.past = page.back().key;
       for (Journal::Kept& kept : page) {
         if (Matches(kept.row)) found.push_back(std::move(kept.row));
