@@ -75,6 +75,7 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Start(const v1::Config& config) 
   ASSIGN_OR_RETURN(const std::unique_ptr<Models> models, Models::From(complete, engine->http_));
   engine->models_ = std::move(*models);
   RETURN_IF_ERROR(engine->sources_.hosted().Configure(complete, ProcessEnvironment));
+  engine->sources_.UseDesktops(engine->desktops_);
   RETURN_IF_ERROR(engine->Reconfigure(complete));
   engine->thread_ = std::jthread([&io = engine->loop_.io()] { io.run(); });
   return engine;

@@ -7,6 +7,7 @@
 #include "browserd/v1/config.pb.h"
 #include "engine/agent/executor.h"
 #include "engine/agent/model_assistant.h"
+#include "engine/desktop/registry.h"
 #include "engine/store/vault.h"
 
 namespace browserd {
@@ -45,6 +46,7 @@ class Engine {
   Executor& executor() { return executor_; }
   SessionManager& sessions() { return sessions_; }
   Sources& sources() { return sources_; }
+  DesktopRegistry& desktops() { return desktops_; }
   Tenants& tenants() { return tenants_; }
   NamedBrowsers& browsers() { return browsers_; }
   Vault& vault() { return *vault_; }
@@ -66,6 +68,7 @@ class Engine {
   Spending spending_;
   Proxy proxy_;
   Pool pool_;
+  DesktopRegistry desktops_;
   Sources sources_;
   SessionManager sessions_;
   HttpClient http_;

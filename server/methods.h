@@ -92,6 +92,7 @@ Task<> Methods::Answer(Rpc& rpc, std::function<Task<Response>(Rpc&, Request)> an
 // Each is in the file of its service.
 void AddBrowserMethods(Methods& methods);
 void AddLiveMethods(Methods& methods);
+void AddDesktopMethods(Methods& methods);
 void AddManagementMethods(Methods& methods);
 
 }  // namespace browserd

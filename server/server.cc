@@ -22,6 +22,7 @@ constexpr Duration kLinger = 3s;
 Methods AllMethods() {
   Methods methods;
   AddBrowserMethods(methods);
+  AddDesktopMethods(methods);
   AddManagementMethods(methods);
   AddLiveMethods(methods);
   return methods;

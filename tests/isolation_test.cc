@@ -171,7 +171,7 @@ TEST_F(IsolationTest, NoRpcCrosses) {
       {"Management/DeleteBrowser", {{"agent", "red"}, {"name", "kept"}}},
       {"Live/CreateLiveUrl", {{"session", session}}},
       {"Live/Watch", {{"start", {{"session", session}}}}},
-      {"Desktop/Connect", {{"offer", {{"user", "u1"}}}}},
+      {"Desktop/Connect", {{"offer", Json::object()}}},
   };
   for (const auto& [method, given] : attempts) {
     for (const Intruder& intruder : Intruders()) {

@@ -6,6 +6,8 @@
 
 #include "engine/commands/handlers.h"
 #include "engine/commands/opening.h"
+#include "engine/page/js/blob_script.h"
+#include "engine/page/js/position_script.h"
 #include "policy/proto_json.h"
 #include "policy/text.h"
 
@@ -79,7 +81,13 @@ absl::StatusOr<PageSetup> EmulationFor(const Scope& scope, const v1::Set& args) 
       return Invalid("the viewport may have at most 50 megapixels");
     setup[kMetrics] = DeviceMetrics(viewport, scale);
   }
-  if (args.has_geo()) {
+  if (args.has_geo() && scope.tab->window->engine() == v1::ENGINE_DESKTOP) {
+    // This takes the place of a remote window's one script, so it includes it.
+    const Json position = {args.geo().latitude(), args.geo().longitude(), 10};
+    setup["Page.addScriptToEvaluateOnNewDocument"] = {
+        {"source", absl::StrCat(BlobScript(), ";(", PositionScript(), ")(...", DumpJson(position), ")")},
+        {"runImmediately", true}};
+  } else if (args.has_geo()) {
     setup["Emulation.setGeolocationOverride"] = {
         {"latitude", args.geo().latitude()}, {"longitude", args.geo().longitude()}, {"accuracy", 10}};
   }
@@ -125,7 +133,7 @@ Task<v1::SetResult> Set(Scope& scope, const v1::Set& args) {
     setup.merge(workspace.interceptor.Setup());
   }
   for (const auto& window : workspace.windows()) {
-    if (!args.has_geo()) break;
+    if (!setup.contains("Emulation.setGeolocationOverride")) break;
     CO_RETURN_IF_ERROR(co_await window->context().browser().Send(
         scope.call, "Browser.grantPermissions", window->context().Scoped({{"permissions", {"geolocation"}}})));
   }

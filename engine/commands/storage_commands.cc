@@ -1,8 +1,12 @@
 // Cookies and web storage.
 #include <absl/strings/str_cat.h>
+#include <absl/strings/strip.h>
 #include <absl/time/clock.h>
 
+#include <set>
+
 #include "engine/commands/handlers.h"
+#include "engine/page/origin_storage.h"
 #include "policy/proto_json.h"
 #include "policy/text.h"
 
@@ -40,6 +44,20 @@ absl::StatusOr<Json> CookieParams(const v1::Cookie& cookie, const std::string& d
   return params;
 }
 
+// A desktop lets a session at the cookies of only the hosts that it has opened, all of which its owner is told of.
+Task<> OpenHostsOf(Scope& scope, const Json& cookies) {
+  std::set<std::string> origins;
+  for (const Json& cookie : cookies) {
+    const std::string_view domain = absl::StripPrefix(StringAt(cookie, "domain"), ".");
+    origins.insert(OriginOf(domain.empty() ? StringAt(cookie, "url") : absl::StrCat("https://", domain)));
+  }
+  origins.erase(scope.page().main_frame().origin());
+  if (origins.contains("null")) co_return Invalid("a cookie's domain is not a host name");
+  OriginStorage blank(scope.tab->window->context());
+  for (const std::string& origin : origins) CO_RETURN_IF_ERROR(co_await blank.Visit(scope.call, origin));
+  co_return absl::OkStatus();
+}
+
 Task<> SetCookies(Scope& scope, const v1::Cookies& args) {
   std::vector<v1::Cookie> cookies(args.cookies().begin(), args.cookies().end());
   if (!args.name().empty()) {
@@ -55,6 +73,7 @@ Task<> SetCookies(Scope& scope, const v1::Cookies& args) {
       CO_ASSIGN_OR_RETURN(list.emplace_back(), CookieParams(cookie, url));
     }
   }
+  if (scope.tab->window->engine() == v1::ENGINE_DESKTOP) CO_RETURN_IF_ERROR(co_await OpenHostsOf(scope, list));
   const Context& jar = scope.tab->window->context();
   const auto set = co_await jar.browser().Send(scope.call, "Storage.setCookies", jar.Scoped({{"cookies", list}}));
   if (ReasonOf(set.status()) == cdp::kRefused) co_return Invalid("a cookie's name, value or domain is not allowed");

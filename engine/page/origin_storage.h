@@ -25,9 +25,10 @@ class OriginStorage {
   // Replaces the origin's localStorage and IndexedDB.
   Task<> Write(const Call& call, const std::string& origin, const Json& stored);
 
- private:
+  // Takes the hidden page to the origin.
   Task<> Visit(const Call& call, const std::string& origin);
 
+ private:
   Context& context_;
   std::shared_ptr<Page> hidden_;
   Subscription answering_;

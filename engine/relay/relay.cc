@@ -149,17 +149,20 @@ void Relay::CreateTab(const Command& command, Json params) {
   // A tab behind another is not drawn, and one among the person's would get in their way.
   params["newWindow"] = true;
   ++creating_;
-  wire_.Send("", command.method, std::move(params), [this, command](Json answer) {
+  wire_.Send("", command.method, std::move(params), [this, command](const Json& answer) {
     --creating_;
     const std::string& tab = StringAt(answer, "result", "targetId");
+    Json made;
     for (Json& attachment : std::exchange(unclaimed_, {})) {
       if (StringAt(attachment, "targetInfo", "targetId") == tab) {
-        TakeTab(command.channel, std::move(attachment));
+        made = std::move(attachment);
       } else {
         OnNewTab(std::move(attachment));
       }
     }
-    Answer(command, std::move(answer));
+    // The server too counts on hearing of the tab first.
+    const auto reply = [this, command, answer] { Answer(command, answer); };
+    made.is_null() ? reply() : TakeTab(command.channel, std::move(made), reply);
   });
 }
 
@@ -197,16 +200,21 @@ void Relay::OnNewTab(Json attachment) {
   LetGo("", StringAt(attachment, "sessionId"));
 }
 
-void Relay::TakeTab(const std::shared_ptr<Channel>& channel, Json attachment) {
+void Relay::TakeTab(const std::shared_ptr<Channel>& channel, Json attachment, std::function<void()> then) {
   const std::string tab = StringAt(attachment, "targetInfo", "targetId");
   const bool has_room = channel->scope.tabs.size() < kMaxTabs;
   channel->scope.tabs.insert(tab);
-  const auto take = [this, channel, tab, has_room, attachment = std::move(attachment)](bool guarded) {
-    if (guarded && has_room && !channel->closed) return Adopt(channel, "", attachment);
-    channel->scope.tabs.erase(tab);
-    wire_.Send("", "Target.closeTarget", {{"targetId", tab}});
-    // Otherwise its opener would stay paused with it.
-    wire_.Send(StringAt(attachment, "sessionId"), "Runtime.runIfWaitingForDebugger");
+  const auto take = [this, channel, tab, has_room, attachment = std::move(attachment),
+                     then = std::move(then)](bool guarded) {
+    if (guarded && has_room && !channel->closed) {
+      Adopt(channel, "", attachment);
+    } else {
+      channel->scope.tabs.erase(tab);
+      wire_.Send("", "Target.closeTarget", {{"targetId", tab}});
+      // Otherwise its opener would stay paused with it.
+      wire_.Send(StringAt(attachment, "sessionId"), "Runtime.runIfWaitingForDebugger");
+    }
+    if (then) then();
   };
   guard_ == nullptr ? take(true) : guard_->Watch(tab, take);
 }

@@ -81,7 +81,7 @@ class Relay {
 
   void OnPageEvent(const std::string& session, std::string_view method, Json params);
   void OnNewTab(Json attachment);
-  void TakeTab(const std::shared_ptr<Channel>& channel, Json attachment);
+  void TakeTab(const std::shared_ptr<Channel>& channel, Json attachment, std::function<void()> then = nullptr);
   void Adopt(const std::shared_ptr<Channel>& channel, const std::string& parent, Json attachment);
   void LetGo(const std::string& parent, const std::string& session);
   void Drop(const std::string& session);

@@ -16,7 +16,10 @@ void TabGuard::Watch(const std::string& tab, std::function<void(bool)> then) {
 void TabGuard::Intercept(const std::string& session, std::string tab) {
   sessions_[session] = std::move(tab);
   wire_.Send(session, "Fetch.enable");
-  wire_.Send(session, "Target.setAutoAttach", AutoAttachTo("iframe"));
+  Json children = AutoAttachTo("iframe");
+  // A worker waits for us even if the filter leaves it out.
+  children["filter"].push_back({{"type", "worker"}});
+  wire_.Send(session, "Target.setAutoAttach", std::move(children));
 }
 
 void TabGuard::Forget(const std::string& tab) {

@@ -86,6 +86,12 @@ absl::Status AttachToFrames(const RelayScope&, Json& params) {
   return absl::OkStatus();
 }
 
+// A page's session knows only its own children.
+absl::Status OwnChild(const RelayScope&, Json& params) {
+  params = Pick(params, {"sessionId"});
+  return absl::OkStatus();
+}
+
 absl::Status PlainWorld(const RelayScope&, Json& params) {
   params = Pick(params, {"frameId", "worldName"});
   return absl::OkStatus();
@@ -179,9 +185,11 @@ const Rules& PageRules() {
       {"Input.setInterceptDrags", AsItIs},
       {"Network.deleteCookies", OneCookie},
       {"Network.emulateNetworkConditions", AsItIs},
+      {"Network.emulateNetworkConditionsByRule", AsItIs},
       {"Network.enable", AsItIs},
       {"Network.getCookies", AsItIs},
       {"Network.getResponseBody", AsItIs},
+      {"Network.setBypassServiceWorker", AsItIs},
       {"Page.addScriptToEvaluateOnNewDocument", PlainScript},
       {"Page.bringToFront", AsItIs},
       {"Page.captureScreenshot", AsItIs},
@@ -210,6 +218,7 @@ const Rules& PageRules() {
       {"Runtime.releaseObjectGroup", AsItIs},
       {"Runtime.runIfWaitingForDebugger", AsItIs},
       {"Runtime.terminateExecution", AsItIs},
+      {"Target.detachFromTarget", OwnChild},
       {"Target.setAutoAttach", AttachToFrames},
   };
   return kRules;

@@ -59,10 +59,7 @@ void AddServerFlags(CLI::App& app, Invocation& invocation) {
       ->group("Server");
 }
 
-void AddClientFlags(CLI::App& app, Invocation& invocation) {
-  app.add_option("--server", invocation.server, "The server to call. Without one, a server runs inside this process.")
-      ->envname("BROWSERD_SERVER")
-      ->type_name("ADDR");
+void AddTlsFlags(CLI::App& app, Invocation& invocation) {
   app.add_flag("--tls", invocation.tls, "Call the server over TLS, as https:// before its address also does.")
       ->group("TLS");
   app.add_option("--tls-ca", invocation.tls_ca, "The authorities to trust, in place of the system's.")
@@ -77,8 +74,43 @@ void AddClientFlags(CLI::App& app, Invocation& invocation) {
       ->envname("BROWSERD_TLS_KEY")
       ->type_name("FILE")
       ->group("TLS");
+}
+
+void AddClientFlags(CLI::App& app, Invocation& invocation) {
+  app.add_option("--server", invocation.server, "The server to call. Without one, a server runs inside this process.")
+      ->envname("BROWSERD_SERVER")
+      ->type_name("ADDR");
+  AddTlsFlags(app, invocation);
   app.add_flag("--json", invocation.json, "Print the whole reply, or the failure, as one JSON object.");
   AddServerFlags(app, invocation);
+}
+
+void AddConnectFlags(CLI::App& app, Invocation& invocation) {
+  DesktopFlags& flags = invocation.desktop;
+  app.add_option("--server", invocation.server, "The server to lend it to.")
+      ->envname("BROWSERD_SERVER")
+      ->type_name("ADDR")
+      ->required();
+  AddTlsFlags(app, invocation);
+  CLI::Option* attach = app.add_option("--attach", flags.attach,
+                                       "Use a running Chrome at this debugging URL, in place of starting one. Private "
+                                       "hosts are less well guarded there.")
+                            ->type_name("URL");
+  app.add_option("--profile", flags.profile,
+                 "Where Chrome keeps your logins. Defaults to ~/.local/share/browserd/desktop.")
+      ->type_name("DIR")
+      ->excludes(attach);
+  app.add_option("--chromium", flags.chromium, "The Chrome to start. Defaults to the one on PATH.")
+      ->type_name("PATH")
+      ->excludes(attach);
+  app.add_flag("--headless", flags.headless, "Show no window.")->excludes(attach);
+  app.add_flag("--no-sandbox", flags.no_sandbox, "Start Chrome without its sandbox, where that cannot work.")
+      ->excludes(attach);
+  app.add_option("--allow-private-host", flags.allow_private_hosts,
+                 "A host on your own network that pages may reach. Repeatable.")
+      ->allow_extra_args(false)
+      ->type_name("HOST_OR_CIDR");
+  app.add_flag("--json", invocation.json, "Print each event as a line of JSON.");
 }
 
 template <typename Value>
@@ -246,6 +278,11 @@ run "Log in as ada with %PASSWORD%" --start-url https://example.com --var PASSWO
           "mcp\nmcp --server localhost:7300 --user ada --all-tools", Mcp),
       invocation);
 
+  AddConnectFlags(
+      add("connect",
+          "Lend a Chrome on this machine, with your logins, to the agent whose desktop token is in BROWSERD_API_KEY.",
+          "connect --server https://browserd.example:7300", Connect),
+      invocation);
   AddManagement(app, invocation, chosen);
 
   try {

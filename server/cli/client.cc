@@ -62,6 +62,8 @@ absl::StatusOr<std::unique_ptr<Client>> Client::Connect(const Invocation& invoca
   client->Introduce(client->context_);
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
+  // Left alone, gRPC would wait up to two minutes before it dials a lost server again.
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 10'000);
   if (invocation.server.empty()) {
     ASSIGN_OR_RETURN(v1::Config config, LoadConfig(invocation.config_path, invocation.config_flags));
     if (!config.pool().has_warm_sessions()) config.mutable_pool()->set_warm_sessions(0);

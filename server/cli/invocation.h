@@ -13,6 +13,16 @@ inline constexpr int kSuccess = 0;
 inline constexpr int kFailedWork = 1;
 inline constexpr int kWrongCall = 2;
 
+// The flags of `connect`.
+struct DesktopFlags {
+  std::string attach;
+  std::string chromium;
+  std::string profile;
+  bool headless = false;
+  bool no_sandbox = false;
+  std::vector<std::string> allow_private_hosts;
+};
+
 // What the command line asked for.
 struct Invocation {
   std::string config_path;
@@ -34,6 +44,7 @@ struct Invocation {
   std::string schema_path;
   std::vector<std::string> variables;
   std::vector<std::string> variable_hosts;
+  DesktopFlags desktop;
 };
 
 // The subcommands. Each returns the exit status.
@@ -42,6 +53,7 @@ int Read(const Invocation& invocation);
 int RunTask(const Invocation& invocation);
 int Command(const Invocation& invocation);
 int Mcp(const Invocation& invocation);
+int Connect(const Invocation& invocation);
 int ListBrowsers(const Invocation& invocation);
 int PutBrowser(const Invocation& invocation);
 int DeleteBrowser(const Invocation& invocation);

@@ -36,6 +36,7 @@ Task<> DesktopLink::Run(Receiver receiver) {
   call_.loop().Spawn(Transmit());
   call_.loop().Spawn(WatchForSilence());
   call_.Cancel(co_await Guard(Receive(receiver)));
+  queue_.clear();
   const Call unlimited(call_.loop());
   std::ignore = co_await unlimited.Until(progressed_, [this] { return jobs_ == 0; });
   co_return call_.Check();

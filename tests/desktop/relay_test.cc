@@ -124,6 +124,10 @@ TEST_P(RelayTest, AChannelHasOnlyItsOwnTabsAndTheirPopups) {
   };
   EXPECT_EQ(std::ranges::count_if(heard[1], is_attachment), 2);
 
+  EXPECT_TRUE(Ask(second, "Target.detachFromTarget", {{"sessionId", first.session}}).contains("error"));
+  EXPECT_EQ(
+      Eval(second, "new Promise(done => new Worker('data:,postMessage(7)').onmessage = event => done(event.data))"), 7);
+
   // A message that is not CDP ends its channel and no other.
   chrome.relay().FromServer(1, "[");
   EXPECT_THAT(ended, ElementsAre(1));

@@ -38,4 +38,6 @@ void UseTestEngine(Json& config) {
   if (config.contains("browser") || !config.contains("browsers")) config["browser"].update(settings);
 }
 
+std::string TestUser() { return TestEngine() == "desktop" ? "person" : ""; }
+
 }  // namespace browserd::testing

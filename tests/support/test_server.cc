@@ -41,9 +41,13 @@ TestServer::TestServer(Json config, std::vector<std::string> environment)
   const Json listening = Logged("server.listening").at(0);
   static_cast<TestClient&>(*this) = TestClient(StringAt(listening, "address"));
   http_address_ = StringAt(listening, "httpAddress");
+  if (!TestUser().empty()) desktop_ = std::make_unique<TestDesktop>(address(), DesktopToken(*this, TestUser()));
 }
 
 TestServer::~TestServer() {
+  // A suite must not pass for having run somewhere else.
+  if (desktop_) EXPECT_EQ(Json(Logged("fallback")), Json::array());
+  desktop_.reset();
   const bool killed = !process_.running() && process_.Wait() == 128 + SIGKILL;
   if (killed) return;
   process_.Signal(SIGTERM);
@@ -105,6 +109,7 @@ Json TestClient::Read(const Json& request, grpc::ClientContext* context) const {
 
 Json TestClient::ReadUrl(const std::string& url, Json options) const {
   options["url"] = url;
+  if (!TestUser().empty()) options.emplace("user", TestUser());
   return Read(options);
 }
 

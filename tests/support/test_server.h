@@ -13,6 +13,7 @@
 #include "tests/support/matchers.h"
 #include "tests/support/site.h"
 #include "tests/support/subprocess.h"
+#include "tests/support/test_desktop.h"
 
 namespace browserd::testing {
 
@@ -62,6 +63,8 @@ class TestServer : public TestClient {
   std::string config_path_;
   Subprocess process_;
   std::string http_address_;
+  // When the suites run on the desktop.
+  std::unique_ptr<TestDesktop> desktop_;
 };
 
 // One default server for all the tests of a program that do not need their own.

@@ -1,10 +1,12 @@
 #include "tests/support/test_stream.h"
 
 #include "engine/commands/file_chunks.h"
+#include "tests/support/test_engine.h"
 
 namespace browserd::testing {
 
 TestStream::TestStream(const TestClient& server, Json envelope) : envelope_(std::move(envelope)) {
+  if (!TestUser().empty()) envelope_.emplace("user", TestUser());
   server.Introduce(context);
   stream_ = server.stub().Command(&context);
 }
