@@ -93,6 +93,7 @@ Task<> Methods::Answer(Rpc& rpc, std::function<Task<Response>(Rpc&, Request)> an
 void AddBrowserMethods(Methods& methods);
 void AddLiveMethods(Methods& methods);
 void AddDesktopMethods(Methods& methods);
+void AddLoginsMethods(Methods& methods);
 void AddManagementMethods(Methods& methods);
 
 }  // namespace browserd

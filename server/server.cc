@@ -23,6 +23,7 @@ Methods AllMethods() {
   Methods methods;
   AddBrowserMethods(methods);
   AddDesktopMethods(methods);
+  AddLoginsMethods(methods);
   AddManagementMethods(methods);
   AddLiveMethods(methods);
   return methods;

@@ -42,6 +42,7 @@ absl::Status CheckCanBeHosted(const RunSpec& spec, const SessionSpec& place) {
   }
   if (!spec.allowed_domains.empty() || !browser.egress.domain_lists.empty())
     return refuse("cannot be held to allowedDomains");
+  if (browser.settings.persist()) return refuse("cannot start from the logins that persist keeps");
   if (!request.variables().empty()) return refuse("cannot keep variables from the service's model");
   if (!request.session_key().empty() || request.keep_open())
     return refuse("has no session, so it takes neither sessionKey nor keepOpen");

@@ -7,6 +7,7 @@
 #include "engine/commands/handlers.h"
 #include "engine/commands/opening.h"
 #include "engine/session/loading.h"
+#include "engine/session/logins.h"
 #include "engine/session/screencast.h"
 #include "policy/media_types.h"
 #include "policy/proto_json.h"
@@ -88,7 +89,9 @@ Task<v1::ScreenshotResult> Screenshot(Scope& scope, const v1::Screenshot& args) 
   const absl::Cleanup tidy = [&] {
     for (const auto& [id, frame] : scope.page().frames().all()) frame->Tell("removeOverlay");
   };
-  if (scope.for_model && !scope.session().secrets().empty()) CO_RETURN_IF_ERROR(co_await MaskSecrets(scope));
+  const bool has_password = !scope.session().logins().passwords().empty();
+  if (has_password || (scope.for_model && !scope.session().secrets().empty()))
+    CO_RETURN_IF_ERROR(co_await MaskSecrets(scope));
   if (args.annotate()) CO_RETURN_IF_ERROR(co_await Annotate(scope, params.contains("clip")));
   CO_ASSIGN_OR_RETURN(const Json shot,
                       co_await scope.page().channel().Send(scope.call, "Page.captureScreenshot", std::move(params)));

@@ -9,6 +9,7 @@
 
 #include "browserd/v1/command.pb.h"
 #include "browserd/v1/execute.pb.h"
+#include "browserd/v1/logins.pb.h"
 #include "browserd/v1/management.pb.h"
 #include "browserd/v1/read.pb.h"
 #include "policy/api_docs.h"
@@ -125,7 +126,7 @@ void AddRequestFlags(CLI::App& app, const google::protobuf::Descriptor& type, Js
   for (int i = all_flags ? 0 : 1; i < type.field_count(); ++i) {
     const FieldDescriptor& field = *type.field(i);
     const std::string flag = "--" + absl::StrReplaceAll(field.name(), {{"_", "-"}});
-    if (field.message_type() != nullptr) continue;
+    if (field.message_type() != nullptr || field.type() == FieldDescriptor::TYPE_BYTES) continue;
     if (field.is_repeated()) {
       AddValue<std::vector<std::string>>(app, flag, field, request)->allow_extra_args(false)->delimiter(',');
     } else if (field.cpp_type() == FieldDescriptor::CPPTYPE_BOOL) {
@@ -222,6 +223,34 @@ void AddManagement(CLI::App& app, Invocation& invocation, Subcommand& chosen) {
       v1::CreateTokenRequest::descriptor(), false, CreateToken);
   add(app, "erase", "Erase all that is held for a user.", "erase user-17", v1::EraseUserRequest::descriptor(), false,
       EraseUser);
+
+  const auto* const owner = v1::ListCredentialsRequest::descriptor();
+  CLI::App& credentials = add(app, "credentials", "List, put and delete what `auth` logs in with.",
+                              "credentials --user ann", owner, true, ListCredentials);
+  add(credentials, "list", "List them, as `credentials` alone does.", "credentials list --user ann", owner, true,
+      ListCredentials);
+  AddRequestFlags(add(credentials, "put", "Add or replace one. The password is asked for, or read from standard input.",
+                      "credentials put shop --url https://shop.example/login --username ann --user ann", owner, true,
+                      PutCredential),
+                  *v1::Credential::descriptor(), invocation.request);
+  add(credentials, "delete", "Delete one.", "credentials delete shop --user ann",
+      v1::DeleteCredentialRequest::descriptor(), false, DeleteCredential);
+
+  CLI::App& states = add(app, "states", "List, import, export and delete saved logins.", "states --user ann",
+                         v1::ListStatesRequest::descriptor(), true, ListStates);
+  add(states, "list", "List them, as `states` alone does.", "states list --user ann",
+      v1::ListStatesRequest::descriptor(), true, ListStates);
+  add(states, "import", "Store a file of Playwright's storage-state JSON.",
+      "states import auth.json --name shop --user ann", v1::ImportStateRequest::descriptor(), true, ImportState)
+      .add_option("file", invocation.path, "The file to read.")
+      ->required();
+  add(states, "export", "Write one as such a file.", "states export auth.json --name shop --user ann",
+      v1::ExportStateRequest::descriptor(), true, ExportState)
+      .add_option("file", invocation.path, "The file to write.")
+      ->required();
+  add(states, "delete", "Delete one.",
+      "states delete --name shop --user ann\nstates delete --browser supplier --user ann",
+      v1::DeleteStateRequest::descriptor(), true, DeleteState);
 }
 
 }  // namespace

@@ -63,5 +63,12 @@ int ListLogs(const Invocation& invocation);
 int SaveScreenshot(const Invocation& invocation);
 int CreateToken(const Invocation& invocation);
 int EraseUser(const Invocation& invocation);
+int ListCredentials(const Invocation& invocation);
+int PutCredential(const Invocation& invocation);
+int DeleteCredential(const Invocation& invocation);
+int ListStates(const Invocation& invocation);
+int ImportState(const Invocation& invocation);
+int ExportState(const Invocation& invocation);
+int DeleteState(const Invocation& invocation);
 
 }  // namespace browserd::cli

@@ -6,47 +6,13 @@
 
 #include "browserd/v1/management.pb.h"
 #include "policy/proto_json.h"
-#include "server/cli/client.h"
+#include "server/cli/asking.h"
 #include "server/cli/output.h"
 #include "server/config.h"
 
 namespace browserd::cli {
 
 namespace {
-
-// Makes one call with the invocation's request, and prints each response as JSON or with `show`.
-template <typename Request, typename Response>
-int Ask(const Invocation& invocation, const std::string& method, const std::function<void(const Response&)>& show) {
-  Request request;
-  if (const absl::Status parsed = FromJson(invocation.request, request); !parsed.ok())
-    return Fail(parsed, invocation.json);
-  const auto client = Client::Connect(invocation);
-  if (!client.ok()) return Fail(client.status(), invocation.json);
-  Response response;
-  const absl::Status asked = (*client)->Ask("Management/" + method, request, response,
-                                            [&] { invocation.json ? PrintJson(ToJson(response)) : show(response); });
-  // Ctrl-C is the usual way to stop following.
-  return asked.ok() || (FlagAt(invocation.request, "follow") && Is(asked, code::kCallCancelled))
-             ? kSuccess
-             : Fail(asked, invocation.json);
-}
-
-// A line break in a name or URL must not pass for another row.
-std::string Cell(const std::string& text) {
-  if (text.empty()) return "-";
-  return std::ranges::any_of(text, absl::ascii_iscntrl) ? DumpJson(text) : text;
-}
-
-void PrintTable(std::vector<std::vector<std::string>> rows) {
-  std::vector<size_t> widths(rows.front().size());
-  for (auto& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], (row[i] = Cell(row[i])).size());
-  }
-  for (auto& row : rows) {
-    for (size_t i = 0; i + 1 < row.size(); ++i) row[i].resize(widths[i], ' ');
-    PrintText(absl::StrJoin(row, "  "));
-  }
-}
 
 void PrintBrowsers(const v1::ListBrowsersResponse& list) {
   std::vector<std::vector<std::string>> rows = {{"NAME", "FROM", "ENGINE", "DOMAINS", "NOTE"}};
@@ -83,7 +49,7 @@ void PrintRow(const v1::LogRow& row) {
 }  // namespace
 
 int ListBrowsers(const Invocation& invocation) {
-  return Ask<v1::ListBrowsersRequest, v1::ListBrowsersResponse>(invocation, "ListBrowsers", PrintBrowsers);
+  return Ask<v1::ListBrowsersRequest, v1::ListBrowsersResponse>(invocation, "Management/ListBrowsers", PrintBrowsers);
 }
 
 int PutBrowser(const Invocation& invocation) {
@@ -91,35 +57,35 @@ int PutBrowser(const Invocation& invocation) {
   if (!settings.ok()) return Fail(settings.status(), invocation.json);
   Invocation with_settings = invocation;
   with_settings.request["settings"] = *std::move(settings);
-  return Ask<v1::PutBrowserRequest, v1::NamedBrowser>(with_settings, "PutBrowser", [](const v1::NamedBrowser& browser) {
-    Remark("use it with --browser " + browser.settings().name());
-  });
+  return Ask<v1::PutBrowserRequest, v1::NamedBrowser>(
+      with_settings, "Management/PutBrowser",
+      [](const v1::NamedBrowser& browser) { Remark("use it with --browser " + browser.settings().name()); });
 }
 
 int DeleteBrowser(const Invocation& invocation) {
-  return Ask<v1::DeleteBrowserRequest, v1::Deleted>(invocation, "DeleteBrowser", [](const v1::Deleted& result) {
-    Remark(result.deleted() ? "deleted" : "there was no such browser");
-  });
+  return Ask<v1::DeleteBrowserRequest, v1::Deleted>(
+      invocation, "Management/DeleteBrowser",
+      [](const v1::Deleted& result) { Remark(result.deleted() ? "deleted" : "there was no such browser"); });
 }
 
 int ListSessions(const Invocation& invocation) {
   if (invocation.server.empty()) Remark("to see a running server's sessions, name it with --server or BROWSERD_SERVER");
-  return Ask<v1::ListSessionsRequest, v1::SessionList>(invocation, "ListSessions", PrintSessions);
+  return Ask<v1::ListSessionsRequest, v1::SessionList>(invocation, "Management/ListSessions", PrintSessions);
 }
 
 int CloseSession(const Invocation& invocation) {
-  return Ask<v1::CloseSessionRequest, v1::SessionList>(invocation, "CloseSession",
+  return Ask<v1::CloseSessionRequest, v1::SessionList>(invocation, "Management/CloseSession",
                                                        [](const v1::SessionList&) { Remark("closed"); });
 }
 
 int ListLogs(const Invocation& invocation) {
-  return Ask<v1::ListLogsRequest, v1::LogRow>(invocation, "ListLogs", PrintRow);
+  return Ask<v1::ListLogsRequest, v1::LogRow>(invocation, "Management/ListLogs", PrintRow);
 }
 
 int SaveScreenshot(const Invocation& invocation) {
   absl::Status saved;
   const int status = Ask<v1::GetScreenshotRequest, v1::GetScreenshotResponse>(
-      invocation, "GetScreenshot", [&](const v1::GetScreenshotResponse& picture) {
+      invocation, "Management/GetScreenshot", [&](const v1::GetScreenshotResponse& picture) {
         const std::string path =
             invocation.path.empty() ? StringAt(invocation.request, "id") + ".jpg" : invocation.path;
         std::ofstream out(path, std::ios::binary);
@@ -132,7 +98,7 @@ int SaveScreenshot(const Invocation& invocation) {
 }
 
 int CreateToken(const Invocation& invocation) {
-  return Ask<v1::CreateTokenRequest, v1::CreateTokenResponse>(invocation, "CreateToken",
+  return Ask<v1::CreateTokenRequest, v1::CreateTokenResponse>(invocation, "Management/CreateToken",
                                                               [](const v1::CreateTokenResponse& minted) {
                                                                 PrintText(minted.token());
                                                                 Remark("it works until " + minted.expires_at());
@@ -141,7 +107,7 @@ int CreateToken(const Invocation& invocation) {
 
 int EraseUser(const Invocation& invocation) {
   return Ask<v1::EraseUserRequest, v1::EraseUserResponse>(
-      invocation, "EraseUser", [](const v1::EraseUserResponse& result) {
+      invocation, "Management/EraseUser", [](const v1::EraseUserResponse& result) {
         Remark(absl::StrCat("erased; sessions closed: ", result.sessions_closed()));
       });
 }

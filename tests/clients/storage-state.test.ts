@@ -41,7 +41,8 @@ test("browserd and Playwright write the same file, and each reads the other's", 
   await using browser = await chromium.launch({ executablePath: fromEnvironment("CHROMIUM") });
   const exportAfter = async (...commands: object[]): Promise<Reply> => {
     const requests = [...commands, { state: { action: "ACTION_EXPORT" } }];
-    const replies = await Array.fromAsync(stream(server.address, "Browser/Command", requests));
+    const replies: Reply[] = [];
+    for await (const reply of stream(server.address, "Browser/Command", requests)) replies.push(reply);
     for (const reply of replies) assert.equal(reply.error, undefined);
     return JSON.parse(replies.at(-1)?.state.data.toString());
   };
