@@ -74,6 +74,8 @@ absl::Status Furnish(const fs::path& profile, const HomeFiles& home) {
       std::ignore = lchown((profile / part).c_str(), kNobody, kNobody);
     }
   }
+  // Handed over last, so that no other Chromium can put a link where root is about to write.
+  if (geteuid() == 0) std::ignore = lchown(profile.c_str(), kNobody, kNobody);
   return absl::OkStatus();
 }
 
@@ -143,7 +145,6 @@ absl::Status Process::MakeProfile() {
   profile_ = folder;
   profile_lock_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   flock(profile_lock_, LOCK_EX);
-  if (geteuid() == 0) std::ignore = fchown(profile_lock_, kNobody, kNobody);
   return absl::OkStatus();
 }
 
@@ -168,7 +169,7 @@ absl::StatusOr<std::unique_ptr<Process>> Process::Start(const std::string& progr
   auto process = std::make_unique<Process>();
   RETURN_IF_ERROR(lasting_profile.empty() ? process->MakeProfile() : process->TakeProfile(lasting_profile));
   const std::string profile = process->profile_;
-  RETURN_IF_ERROR(Furnish(profile, home));
+  if (!process->profile_lasts_) RETURN_IF_ERROR(Furnish(profile, home));
 
   flags.insert(flags.begin(), {program, "--remote-debugging-pipe", "--user-data-dir=" + profile});
   std::vector<std::string> variables = Environment(profile, process->profile_lasts_);
