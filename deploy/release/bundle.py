@@ -14,6 +14,8 @@ from typing import Any
 
 # These are compiled into the binary, so no library file leads to them.
 HEADER_ONLY = {"cli11", "libboost-headers", "nlohmann_json"}
+# SQLite's, which has no licence to carry.
+PUBLIC_DOMAIN = "blessing"
 INSTALLED_AT = b"/usr/lib/browserd"
 
 
@@ -48,6 +50,9 @@ def copy_licences(packages: list[dict[str, Any]], prefix: Path, folder: Path) ->
     rows = ["These are conda-forge's builds, whose recipes name their sources.\n"]
     for package in packages:
         name = package["name"]
+        rows.append(f"{name} {package['version']} ({package['build']}): {package['license']}")
+        if package["license"] == PUBLIC_DOMAIN:
+            continue
         unpacked = Path(package["extracted_package_dir"])
         if not unpacked.is_dir():
             sys.exit(f"the licence of {name} has left pixi's cache: delete {prefix.parent.parent} and run this again")
@@ -59,7 +64,6 @@ def copy_licences(packages: list[dict[str, Any]], prefix: Path, folder: Path) ->
                 shutil.copy(prefix / file, folder / name)
         if not any((folder / name).iterdir()):
             sys.exit(f"{name} comes with no licence text")
-        rows.append(f"{name} {package['version']} ({package['build']}): {package['license']}")
     (folder / "INDEX").write_text("\n".join(rows) + "\n")
 
 
