@@ -105,7 +105,8 @@ class ImageTest(unittest.TestCase):
         for kind in ("user", "pid", "net"):
             self.assertNotEqual(namespace_of(renderer, kind), namespace_of(server, kind), kind)
         self.assertGreater(int(status_of(renderer)["Seccomp_filters"]), int(status_of(server)["Seccomp_filters"]))
-        self.assertFalse((renderer / "root/etc").exists())
+        # Its root is a folder in /proc of a process that has ended.
+        self.assertIn("/fdinfo", os.readlink(renderer / "root"))
 
     def test_the_default_chart_serves_pages_in_chromiums_sandbox(self) -> None:
         (pod,) = self.install({"replicas": 1})
