@@ -100,7 +100,7 @@ Engine::Engine(const v1::Config& config, std::unique_ptr<Loop> loop, std::unique
       agent_models_(models_, tenants_, spending_, metrics_),
       assistant_(agent_models_),
       dispatcher_(loop_, sessions_, assistant_, tenants_, browsers_, journal_),
-      executor_(life_, dispatcher_, agent_models_),
+      executor_(life_, dispatcher_, agent_models_, *vault_, leases_),
       running_(loop_.io().get_executor()) {}
 
 Engine::~Engine() {

@@ -46,6 +46,17 @@ TEST_F(ReplayTest, AKnownTaskTakesOneModelCallAndReadsTheLivePage) {
   }
 }
 
+TEST_F(ReplayTest, OutlastsARestartForItsOwnUserOnly) {
+  const Json folder = {{"dataDir", ScratchPath("data")}};
+  Serve("openai-chat", folder);
+  Learn();
+  server.reset();
+  Serve("openai-chat", folder);
+  EXPECT_THAT(Execute(task), Has(R"({"status": "completed", "steps": 6, "usage": {"modelCalls": 1}})"));
+  task["user"] = "other";
+  EXPECT_THAT(Execute(task), Has(R"({"steps": 1})"));
+}
+
 TEST_F(ReplayTest, HandsOverToTheModelAtTheFirstMismatch) {
   Learn();
   SetForm("Delete");

@@ -1,6 +1,6 @@
 #include "engine/agent/executor.h"
 
-#include <absl/hash/hash.h>
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_cat.h>
 
 #include "engine/agent/hosted_run.h"
@@ -9,8 +9,12 @@ namespace browserd {
 namespace {
 
 constexpr int kMaxRunsAtOnce = 3;
-constexpr Duration kResultLife = 60min;
-constexpr size_t kMaxKeptBytes = size_t{64} << 20U;
+
+absl::Status TooManyRuns() {
+  return RetryAfter(Error(code::kTooManyRuns,
+                          absl::StrCat("this user already has ", kMaxRunsAtOnce, " runs going; wait for one to end")),
+                    5s);
+}
 
 }  // namespace
 
@@ -39,13 +43,11 @@ Task<v1::ExecuteResponse> Executor::Execute(Call call, Caller caller, v1::Execut
 }
 
 absl::StatusOr<std::shared_ptr<Executor::Started>> Executor::StartOrJoin(Caller caller, v1::ExecuteRequest request) {
-  ForgetOldResults();
   const Key key = {{caller.agent, request.user()}, request.request_id()};
-  std::string fingerprint =
-      absl::StrCat(absl::HashOf(request.task(), request.start_url(), request.session_key(), request.browser()));
+  std::string fingerprint = FingerprintOf(request);
   if (const auto known = by_request_id_.find(key); known != by_request_id_.end()) {
     if (known->second->fingerprint == fingerprint) return known->second;
-    return Invalid("this requestId was used for another task, start page, session or browser");
+    return RequestIdReused();
   }
   std::optional<SessionSpec> hosted;
   if (auto place = dispatcher_.Resolve(caller, request.user(), request.browser());
@@ -53,11 +55,6 @@ absl::StatusOr<std::shared_ptr<Executor::Started>> Executor::StartOrJoin(Caller 
     hosted = *std::move(place);
   }
   ASSIGN_OR_RETURN(RunSpec spec, RunSpec::From(std::move(caller), std::move(request), hosted ? nullptr : &models_));
-  if (running_[key.first] == kMaxRunsAtOnce) {
-    return Error(code::kTooManyRuns,
-                 absl::StrCat("this user already has ", kMaxRunsAtOnce, " runs going; wait for one to end"));
-  }
-  ++running_[key.first];
   auto started = std::make_shared<Started>(life_.Branch(), std::move(fingerprint));
   if (!key.second.empty()) by_request_id_[key] = started;
   life_.loop().Spawn(Drive(started, std::move(spec), std::move(hosted)));
@@ -65,33 +62,47 @@ absl::StatusOr<std::shared_ptr<Executor::Started>> Executor::StartOrJoin(Caller 
 }
 
 Job Executor::Drive(std::shared_ptr<Started> started, RunSpec spec, std::optional<SessionSpec> hosted) {
-  const auto on_step = [&](const v1::Step& step) {
-    started->steps.push_back(step);
-    started->changed.Emit();
-  };
-  const auto on_place = [&](const std::string& where) {
-    started->place = hosted ? RunPlace{.hosted_url = where} : RunPlace{.session_id = where};
-    started->changed.Emit();
-  };
-  auto run = hosted ? RunHosted(started->call, spec, *hosted, dispatcher_.sources().hosted(), on_place)
-                    : RunTask(started->call, spec, dispatcher_, replays_, on_step, on_place);
-  const v1::ExecuteResponse& result = started->result.emplace(co_await std::move(run));
-  const Key key = {{spec.caller.agent, spec.request.user()}, spec.request.request_id()};
-  if (--running_[key.first] == 0) running_.erase(key.first);
-  if (result.engine() == v1::ENGINE_NONE) {
-    // Nothing was done, so trying again is safe.
-    by_request_id_.erase(key);
-  } else if (!key.second.empty()) {
-    kept_bytes_ += kept_.emplace_back(key, life_.now() + kResultLife, 2 * result.ByteSizeLong() + 1000).bytes;
-  }
+  absl::StatusOr<v1::ExecuteResponse> result = co_await Guard(RunOnce(*started, spec, hosted));
+  started->result = result.ok() ? *std::move(result) : RefusedRun(result.status());
+  by_request_id_.erase({{spec.caller.agent, spec.request.user()}, spec.request.request_id()});
   started->changed.Emit();
 }
 
-void Executor::ForgetOldResults() {
-  for (; !kept_.empty() && (kept_.front().until <= life_.now() || kept_bytes_ > kMaxKeptBytes); kept_.pop_front()) {
-    by_request_id_.erase(kept_.front().key);
-    kept_bytes_ -= kept_.front().bytes;
+Task<v1::ExecuteResponse> Executor::RunOnce(Started& started, const RunSpec& spec,
+                                            const std::optional<SessionSpec>& hosted) {
+  RequestRecord record(vault_, leases_, spec);
+  CO_ASSIGN_OR_RETURN(std::optional<v1::ExecuteResponse> earlier, co_await record.Earlier(started.call));
+  if (earlier) {
+    started.steps.assign(earlier->history().begin(), earlier->history().end());
+    co_return *std::move(earlier);
   }
+
+  const Owner owner{spec.caller.agent, spec.request.user()};
+  if (running_[owner] == kMaxRunsAtOnce) co_return TooManyRuns();
+  ++running_[owner];
+  const absl::Cleanup uncount = [&] {
+    if (--running_[owner] == 0) running_.erase(owner);
+  };
+  // While the store is down the count above stands alone, so that sessions in hand can still take runs.
+  const absl::StatusOr<Leases::Ticket> place =
+      co_await leases_.TakeOneOf(started.call, TableName("runs", owner), kMaxRunsAtOnce);
+  if (place.ok() && !*place) co_return TooManyRuns();
+
+  const auto on_step = [&](const v1::Step& step) {
+    started.steps.push_back(step);
+    started.changed.Emit();
+  };
+  const auto on_place = [&](const std::string& where) {
+    started.place = hosted ? RunPlace{.hosted_url = where} : RunPlace{.session_id = where};
+    started.changed.Emit();
+  };
+  CO_RETURN_IF_ERROR(started.call.Check());
+  CO_RETURN_IF_ERROR(co_await record.Begin(life_.loop()));
+  auto run = hosted ? RunHosted(started.call, spec, *hosted, dispatcher_.sources().hosted(), on_place)
+                    : RunTask(started.call, spec, dispatcher_, replays_, on_step, on_place);
+  v1::ExecuteResponse result = co_await std::move(run);
+  co_await record.End(life_.loop(), result);
+  co_return result;
 }
 
 }  // namespace browserd

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
 #include <string>
 
+#include "engine/agent/request_record.h"
 #include "engine/agent/run.h"
 
 namespace browserd {
@@ -16,15 +16,21 @@ struct RunPlace {
   std::string hosted_url;
 };
 
-// Starts runs, at most three at once for each owner, and lets a repeated request join the run that it repeats.
+// Starts runs, at most three at once for each owner in the whole fleet, and lets a repeated request join the run that
+// it repeats.
 class Executor {
  public:
   using StepSink = std::function<Task<>(const v1::Step&)>;
   using PlaceSink = std::function<Task<>(const RunPlace&)>;
 
   // Runs end when `life` does.
-  Executor(Call life, Dispatcher& dispatcher, const AgentModels& models)
-      : life_(std::move(life)), dispatcher_(dispatcher), models_(models) {}
+  Executor(Call life, Dispatcher& dispatcher, const AgentModels& models, Vault& vault, Leases& leases)
+      : life_(std::move(life)),
+        dispatcher_(dispatcher),
+        models_(models),
+        vault_(vault),
+        leases_(leases),
+        replays_(life_.loop(), vault) {}
 
   // Never fails. The run is cancelled when the last caller that waits for it has gone.
   Task<v1::ExecuteResponse> Execute(Call call, Caller caller, v1::ExecuteRequest request, StepSink send_step = nullptr,
@@ -42,26 +48,21 @@ class Executor {
     Signal<> changed;
   };
   using Key = std::pair<Owner, std::string>;
-  struct Kept {
-    Key key;
-    Instant until;
-    size_t bytes;
-  };
 
   absl::StatusOr<std::shared_ptr<Started>> StartOrJoin(Caller caller, v1::ExecuteRequest request);
   // `hosted` is set for a task that Browser-Use carries out.
   Job Drive(std::shared_ptr<Started> started, RunSpec spec, std::optional<SessionSpec> hosted);
-  void ForgetOldResults();
+  Task<v1::ExecuteResponse> RunOnce(Started& started, const RunSpec& spec, const std::optional<SessionSpec>& hosted);
 
   Call life_;
   Dispatcher& dispatcher_;
   const AgentModels& models_;
+  Vault& vault_;
+  Leases& leases_;
   Replays replays_;
   std::map<Owner, int> running_;
+  // Those that are going. The store has the finished ones.
   std::map<Key, std::shared_ptr<Started>> by_request_id_;
-  // The finished ones among those, oldest first.
-  std::deque<Kept> kept_;
-  size_t kept_bytes_ = 0;
 };
 
 }  // namespace browserd

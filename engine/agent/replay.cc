@@ -1,21 +1,14 @@
 #include "engine/agent/replay.h"
 
-#include <absl/hash/hash.h>
+#include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
+#include <openssl/sha.h>
 
 #include "engine/agent/model_actions.h"
 
 namespace browserd {
 namespace {
-
-constexpr size_t kMaxRecordings = 2000;
-
-std::string KeyOf(const RunSpec& spec) {
-  const v1::ExecuteRequest& request = spec.request;
-  return DumpJson(
-      {spec.caller.agent, request.user(), request.browser(), request.start_url(), spec.secrets.Redact(request.task())});
-}
 
 std::string WithoutQuery(const std::string& url) { return url.substr(0, url.find('?')); }
 
@@ -29,7 +22,7 @@ std::vector<std::string> TextsOf(const v1::ModelAction& action) {
 }
 
 // Of the outermost container that the row is in, or of the page if it is in none.
-size_t HashOfSurroundings(const Row& row, const std::vector<Row>& rows) {
+std::string HashOfSurroundings(const Row& row, const std::vector<Row>& rows) {
   auto first = rows.begin();
   auto last = rows.end();
   if (row.depth > 0) {
@@ -37,9 +30,13 @@ size_t HashOfSurroundings(const Row& row, const std::vector<Row>& rows) {
     while (first != rows.begin() && first->depth > 0) --first;
     last = std::find_if(last, rows.end(), [](const Row& other) { return other.depth == 0; });
   }
-  size_t hash = 1;
-  for (const Row& other : std::ranges::subrange(first, last)) hash = absl::HashOf(hash, other.role, other.name);
-  return hash;
+  std::string text;
+  for (const Row& other : std::ranges::subrange(first, last)) absl::StrAppend(&text, other.role, " ", other.name, "\n");
+  // It is stored, so it must be the same in every process.
+  std::string hash(SHA256_DIGEST_LENGTH, '\0');
+  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(),
+         reinterpret_cast<unsigned char*>(hash.data()));
+  return absl::Base64Escape(hash);
 }
 
 }  // namespace
@@ -86,27 +83,6 @@ std::optional<v1::ModelAction> Recording::Match(const RecordedStep& step, const 
   v1::ModelAction action = step.action;
   SetSelectors(action, selectors);
   return action;
-}
-
-const Recording* Replays::Find(const RunSpec& spec) {
-  const auto found = by_key_.find(KeyOf(spec));
-  if (found == by_key_.end()) return nullptr;
-  by_use_.splice(by_use_.begin(), by_use_, found->second);
-  return &found->second->second;
-}
-
-void Replays::Remember(const RunSpec& spec, Recording recording) {
-  Forget(spec);
-  if (by_use_.size() == kMaxRecordings) {
-    by_key_.erase(by_use_.back().first);
-    by_use_.pop_back();
-  }
-  by_use_.emplace_front(KeyOf(spec), std::move(recording));
-  by_key_[by_use_.front().first] = by_use_.begin();
-}
-
-void Replays::Forget(const RunSpec& spec) {
-  if (const auto known = by_key_.extract(KeyOf(spec))) by_use_.erase(known.mapped());
 }
 
 }  // namespace browserd

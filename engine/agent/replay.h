@@ -1,7 +1,5 @@
 #pragma once
 
-#include <list>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,8 +15,8 @@ struct ElementSketch {
   // Among those of its role and name.
   int index = 0;
   int count = 0;
-  // For one that was picked from among others: a hash of what the pick was made from. Otherwise 0.
-  size_t choices = 0;
+  // For one that was picked from among others: a hash of what the pick was made from. Otherwise empty.
+  std::string choices;
 
   bool operator==(const ElementSketch&) const = default;
 };
@@ -35,7 +33,8 @@ struct RecordedStep {
 // The actions of a run, as far as they can be repeated.
 class Recording {
  public:
-  explicit Recording(std::string task = "") : task_(std::move(task)) {}
+  explicit Recording(std::string task, std::vector<RecordedStep> steps = {})
+      : task_(std::move(task)), steps_(std::move(steps)) {}
 
   // For an action that succeeded on the page that `view` shows.
   void Add(const v1::ModelAction& action, const std::string& intent, const View& view, const Variables& variables);
@@ -51,21 +50,6 @@ class Recording {
   std::string task_;
   std::vector<RecordedStep> steps_;
   bool ended_ = false;
-};
-
-// The recordings of finished tasks, by owner, browser, start page and task. The least recently used go first.
-class Replays {
- public:
-  // Null if there is none. Valid until the next change.
-  const Recording* Find(const RunSpec& spec);
-  void Remember(const RunSpec& spec, Recording recording);
-  void Forget(const RunSpec& spec);
-
- private:
-  using Entry = std::pair<std::string, Recording>;
-
-  std::list<Entry> by_use_;
-  std::map<std::string_view, std::list<Entry>::iterator> by_key_;
 };
 
 }  // namespace browserd

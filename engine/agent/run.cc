@@ -35,8 +35,9 @@ class Run {
     if (response.stop_reason() == STOP_REASON_NEEDS_HUMAN) {
       if (auto picture = co_await driver_.Screenshot(); picture.ok()) response.set_screenshot(*std::move(picture));
     }
-    if (replayable() && response.stop_reason() == STOP_REASON_DONE) replays_.Remember(spec_, loop_->TakeRecording());
-    if (replayable() && response.status() == v1::RUN_STATUS_FAILED) replays_.Forget(spec_);
+    if (replayable() && response.stop_reason() == STOP_REASON_DONE)
+      co_await replays_.Remember(spec_, loop_->TakeRecording());
+    if (replayable() && response.status() == v1::RUN_STATUS_FAILED) co_await replays_.Forget(spec_);
     response.set_engine(session_ ? session_->spec().engine : v1::ENGINE_NONE);
     co_await Record(began, response);
     if (session_) co_await Leave(response);
@@ -64,8 +65,9 @@ class Run {
       request.mutable_navigate()->set_url(spec_.request.start_url());
       CO_RETURN_IF_ERROR(co_await driver_.Send(std::move(request)));
     }
-    if (const Recording* known = replayable() ? replays_.Find(spec_) : nullptr)
-      CO_RETURN_IF_ERROR(co_await loop_->Replay(*known));
+    if (replayable()) {
+      if (const auto known = co_await replays_.Find(call, spec_)) CO_RETURN_IF_ERROR(co_await loop_->Replay(*known));
+    }
     co_return co_await loop_->Run();
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/agent/replays.h"
 #include "engine/agent/step_loop.h"
 
 namespace browserd {
