@@ -122,5 +122,12 @@ TEST_F(PageStateTest, ListsAndRecordsRequestsWithSecretsMasked) {
   EXPECT_THAT(stream.file, Not(HasSubstr("hunter2")));
 }
 
+TEST_F(PageStateTest, WorkersRun) {
+  Open("a");
+  EXPECT_EQ(stream.Eval(R"(const worker = new Worker(URL.createObjectURL(new Blob(['postMessage(6 * 7)'])));
+      (await new Promise(done => worker.onmessage = done)).data)"),
+            42);
+}
+
 }  // namespace
 }  // namespace browserd::testing

@@ -98,7 +98,7 @@ Task<v1::ExecuteResponse> Executor::RunOnce(Started& started, const RunSpec& spe
   };
   CO_RETURN_IF_ERROR(started.call.Check());
   CO_RETURN_IF_ERROR(co_await record.Begin(life_.loop()));
-  auto run = hosted ? RunHosted(started.call, spec, *hosted, dispatcher_.sources().hosted(), on_place)
+  auto run = hosted ? RunHosted(started.call, spec, *hosted, dispatcher_, models_, on_place)
                     : RunTask(started.call, spec, dispatcher_, replays_, on_step, on_place);
   v1::ExecuteResponse result = co_await std::move(run);
   co_await record.End(life_.loop(), result);

@@ -89,21 +89,23 @@ class HostedRun {
     response_.set_engine(v1::ENGINE_NONE);
   }
 
-  asio::awaitable<v1::ExecuteResponse> Go() {
-    const Instant began = call_.now();
+  asio::awaitable<v1::ExecuteResponse> Go(Spending& spending) {
+    absl::StatusOr<Spending::Reservation> reserved =
+        co_await spending.Reserve(call_.loop(), place_.owner.agent, spec_.max_cost_usd);
+    if (!reserved.ok()) {
+      SetEnding(response_, Is(reserved.status(), code::kSpendCap) ? STOP_REASON_COST_CAP : STOP_REASON_ERROR,
+                reserved.status());
+      co_return response_;
+    }
+    limit_usd_ = std::min(spec_.max_cost_usd, reserved->allowed_usd);
     Conclude(co_await Guard(Work()));
-    NoteFor(place_, "command",
-            {{"command", "execute"},
-             {"engine", "browser-use"},
-             {"ms", Millis(call_.now() - began)},
-             {"stopReason", Spelling(response_.stop_reason())},
-             {"code", response_.code()},
-             {"costUsd", response_.cost_usd()}});
+    // A task whose cost was never learnt may have used all that it was allowed.
+    co_await spending.Settle(call_.loop(), *std::move(reserved), cost_is_known_ ? response_.cost_usd() : limit_usd_);
     co_return response_;
   }
 
  private:
-  double money_left() const { return spec_.max_cost_usd - response_.cost_usd(); }
+  double money_left() const { return limit_usd_ - response_.cost_usd(); }
 
   Task<> Work() {
     CO_RETURN_IF_ERROR(co_await Perform(TaskText(spec_)));
@@ -149,6 +151,7 @@ class HostedRun {
     const auto summary =
         co_await service_.Ask(winding_up, ended.ok() ? ServiceRequest{.path = "/runs/" + id} : Cancellation(id));
     if (ended.ok() || summary.ok()) run.claim->Waive();
+    cost_is_known_ = summary.ok();
     if (summary.ok()) AddUsage(*summary);
     // A browser that was announced since the last look must be stopped too.
     std::ignore = co_await ReadEvents(winding_up.Within(kWindUpLimit), id);
@@ -228,6 +231,8 @@ class HostedRun {
     if (Is(call, code::kTimeout)) return stop(STOP_REASON_TIMEOUT, Error(kTaskTimeout, "the run's time ran out"));
     if (Is(call, code::kCallCancelled)) return stop(STOP_REASON_CANCELLED, Error(kTaskCancelled, call.message()));
     if (!call.ok()) return SetEnding(response_, STOP_REASON_ERROR, call);
+    if (money_left() <= 0 && limit_usd_ < spec_.max_cost_usd)
+      return SetEnding(response_, STOP_REASON_COST_CAP, Spending::Exhausted());
     if (money_left() <= 0)
       return SetEnding(response_, STOP_REASON_COST_CAP, Error(code::kCostCap, "the task used up maxCostUsd"));
     if (Is(outcome, kTaskCancelled)) return stop(STOP_REASON_CANCELLED, outcome);
@@ -242,6 +247,8 @@ class HostedRun {
   std::string model_;
   std::function<void(const std::string&)> on_live_url_;
   v1::ExecuteResponse response_;
+  double limit_usd_ = 0;
+  bool cost_is_known_ = true;
   std::string session_id_;
   int64_t last_event_ = 0;
   std::map<std::string, HostedService::Claim> browsers_;
@@ -250,14 +257,24 @@ class HostedRun {
 }  // namespace
 
 asio::awaitable<v1::ExecuteResponse> RunHosted(Call call, const RunSpec& spec, const SessionSpec& place,
-                                               const HostedBrowsers& hosted,
+                                               Dispatcher& dispatcher, const AgentModels& models,
                                                std::function<void(const std::string&)> on_live_url) {
+  const Instant began = call.now();
+  const HostedBrowsers& hosted = dispatcher.sources().hosted();
   const absl::StatusOr<const HostedService*> service = hosted.browser_use();
   absl::Status refusal = CheckCanBeHosted(spec, place);
   refusal.Update(service.status());
-  if (!refusal.ok()) co_return RefusedRun(refusal);
-  HostedRun run(call.Within(spec.timeout), spec, place, **service, hosted.task_model(), std::move(on_live_url));
-  co_return co_await run.Go();
+  v1::ExecuteResponse response;
+  if (refusal.ok()) {
+    HostedRun run(call.Within(spec.timeout), spec, place, **service, hosted.task_model(), std::move(on_live_url));
+    response = co_await run.Go(models.spending());
+    models.metrics().CountModelUse(place.owner.agent, "browser-use", response.usage().input_tokens(),
+                                   response.usage().output_tokens(), response.cost_usd());
+  } else {
+    response = RefusedRun(refusal);
+  }
+  co_await dispatcher.recorder().Record(place, nullptr, EntryFor(began, response));
+  co_return response;
 }
 
 }  // namespace browserd

@@ -40,6 +40,13 @@ Task<> TeachPassword(const Call& call, Page& page, const std::string& password) 
   co_return absl::OkStatus();
 }
 
+Task<std::unique_ptr<Context>> ContextIn(const Call& call, const RemoteBrowser& browser, bool own, Purpose purpose,
+                                         PageSetup setup) {
+  if (own) co_return co_await Context::Create(call, browser.connection(), Json::object(), purpose, std::move(setup));
+  co_return std::make_unique<Context>(
+      std::make_shared<PageEnvironment>(call.loop(), browser.connection(), purpose, std::move(setup)), "");
+}
+
 }  // namespace
 
 Task<std::unique_ptr<Lease>> Lease::Prepare(const Call& call, std::shared_ptr<Chromium> chromium, Proxy& proxy,
@@ -61,32 +68,28 @@ Task<std::unique_ptr<Lease>> Lease::Prepare(const Call& call, std::shared_ptr<Ch
 
 Task<std::unique_ptr<Lease>> Lease::PrepareRemote(const Call& call, std::shared_ptr<RemoteBrowser> browser,
                                                   Proxy& proxy, Purpose purpose, bool own_context, bool needs_guard) {
-  const PageSetup setup = RemoteWindow::Setup(purpose, browser->user_agent());
-  std::unique_ptr<Context> context;
-  if (own_context) {
-    CO_ASSIGN_OR_RETURN(context, co_await Context::Create(call, browser->connection(), Json::object(), purpose, setup));
-  } else {
-    context = std::make_unique<Context>(
-        std::make_shared<PageEnvironment>(call.loop(), browser->connection(), purpose, setup), "");
-  }
-  const std::shared_ptr<Route>& route = browser->remote().route;
-  auto lease = std::make_unique<Lease>(nullptr, route ? route : std::make_shared<Route>(""), std::move(context));
-  lease->remote_ =
-      std::make_shared<RemoteWindow>(call.loop(), std::move(browser), *lease->context_, proxy, lease->route_);
-  CO_ASSIGN_OR_RETURN(const std::shared_ptr<Page> page, co_await lease->context_->NewPage(call));
+  for (PageSetup setup = RemoteWindow::Setup(purpose, browser->user_agent());;) {
+    CO_ASSIGN_OR_RETURN(std::unique_ptr<Context> context,
+                        co_await ContextIn(call, *browser, own_context, purpose, setup));
+    const std::shared_ptr<Route>& route = browser->remote().route;
+    auto lease = std::make_unique<Lease>(nullptr, route ? route : std::make_shared<Route>(""), std::move(context));
+    lease->remote_ = std::make_shared<RemoteWindow>(call.loop(), browser, *lease->context_, proxy, lease->route_);
+    CO_ASSIGN_OR_RETURN(const std::shared_ptr<Page> page, co_await lease->context_->NewPage(call));
 
-  // A page that navigates before its first renderer has taken the setup loses that setup.
-  const cdp::Reply renderer = page->channel().Start("Runtime.evaluate", {{"expression", "0"}});
-  // The page has had this already, but nobody heard the answer.
-  const absl::Status guarded = (co_await page->channel().Send(call, "Fetch.enable", setup.at("Fetch.enable"))).status();
-  if (Is(guarded, code::kUnsupported) && !needs_guard) {
+    // The page has had this already, but nobody heard the answer.
+    const cdp::Reply intercepting = page->channel().Start("Fetch.enable", setup.at("Fetch.enable"));
+    // A page that navigates before its first renderer has taken the setup loses that setup.
+    CO_RETURN_IF_ERROR(co_await page->channel().Send(call, "Runtime.evaluate", {{"expression", "0"}}));
+    const absl::Status guarded = (co_await intercepting.Get(call)).status();
+    const Json nothing = Interceptor().Setup().at("Fetch.enable");
+    if (guarded.ok() || setup.at("Fetch.enable") == nothing) co_return lease;
+    if (!Is(guarded, code::kUnsupported)) co_return guarded;
+    if (needs_guard) co_return WithContext(guarded, "allowedDomains cannot be enforced");
+    // Once more, claiming to intercept nothing, so that whatever needs more is really tried, and fails.
     Log(spdlog::level::warn, "browser.unguarded",
         {{"engine", Spelling(lease->engine())}, {"error", guarded.message()}});
-  } else if (!guarded.ok()) {
-    co_return Is(guarded, code::kUnsupported) ? WithContext(guarded, "allowedDomains cannot be enforced") : guarded;
+    setup["Fetch.enable"] = nothing;
   }
-  CO_RETURN_IF_ERROR(co_await renderer.Get(call));
-  co_return lease;
 }
 
 Lease::~Lease() {

@@ -1,6 +1,7 @@
 #include "engine/browser/remote_window.h"
 
-#include "engine/page/js/blob_script.h"
+#include "engine/page/js/remote_script.h"
+#include "engine/page/workers.h"
 #include "policy/browser_profile.h"
 
 namespace browserd {
@@ -23,9 +24,9 @@ PageSetup RemoteWindow::Setup(Purpose purpose, const std::string& user_agent) {
   setup.merge(interceptor.Setup());
   if (purpose == Purpose::kRead) {
     // Unlike ours, this browser may put a read's frames in other processes, where they would go unguarded.
-    setup["Target.setAutoAttach"] = AutoAttachTo("iframe");
+    setup["Target.setAutoAttach"] = AutoAttachToChildren();
   } else {
-    setup["Page.addScriptToEvaluateOnNewDocument"] = {{"source", BlobScript()}};
+    setup["Page.addScriptToEvaluateOnNewDocument"] = {{"source", RemoteScript()}};
   }
   return setup;
 }

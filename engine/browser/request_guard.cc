@@ -1,5 +1,6 @@
 #include "engine/browser/request_guard.h"
 
+#include "engine/page/workers.h"
 #include "policy/url.h"
 
 namespace browserd {
@@ -9,7 +10,9 @@ Subscription RequestGuard::WatchWorkers(cdp::Connection& connection, Context& co
       [this, &connection, &context](std::string_view method, const Json& params) {
         const Json& target = At(params, "targetInfo");
         if (method == "Target.attachedToTarget" && StringAt(target, "type") != "page" && context.Holds(target)) {
-          Adopt(connection, StringAt(params, "sessionId"));
+          const std::string& session = StringAt(params, "sessionId");
+          Adopt(connection, session);
+          StartWorker(*workers_[session].channel, context.setup());
         } else if (method == "Target.detachedFromTarget") {
           workers_.erase(StringAt(params, "sessionId"));
         }
@@ -23,7 +26,6 @@ void RequestGuard::Adopt(cdp::Connection& connection, const std::string& session
                          if (method == "Fetch.requestPaused") Pass(channel, params, Json::object());
                        })};
   channel->Start("Fetch.enable");
-  channel->Start("Runtime.runIfWaitingForDebugger");
 }
 
 void RequestGuard::Pass(std::shared_ptr<cdp::Channel> channel, const Json& paused, Json changes) {

@@ -4,6 +4,7 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_cat.h>
 
+#include "engine/cdp/overlong.h"
 #include "policy/text.h"
 
 namespace browserd::cdp {
@@ -121,6 +122,7 @@ std::shared_ptr<Channel> Connection::Attach(const std::string& session_id) {
 Job Connection::Listen(Loop& loop, std::shared_ptr<Connection> self) {
   absl::StatusOr<std::string> text;
   while ((text = co_await self->transport_->Receive()).ok()) {
+    if (IsOverlong(*text)) continue;
     absl::StatusOr<Json> message;
     const auto parse = [&] { message = ParseJson(*std::move(text)); };
     if (text->size() > kLargeMessageBytes) {

@@ -7,16 +7,13 @@
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/write.hpp>
 
+#include "engine/cdp/overlong.h"
+
 namespace browserd::cdp {
 namespace {
 
 // How much of each end of an overlong message is kept, to tell whom it was for.
 constexpr size_t kEndBytes = 100;
-constexpr size_t kMaxConsoleBytes = size_t{16} << 20U;
-
-bool IsOverlong(std::string_view start) {
-  return start.size() > (start.starts_with(R"({"method":"Runtime.)") ? kMaxConsoleBytes : kMaxMessageBytes);
-}
 
 // A page can make a message of any length, and that must cost no other page its browser.
 std::string StandInFor(std::string_view ends) {

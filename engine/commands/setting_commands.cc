@@ -6,8 +6,9 @@
 
 #include "engine/commands/handlers.h"
 #include "engine/commands/opening.h"
-#include "engine/page/js/blob_script.h"
 #include "engine/page/js/position_script.h"
+#include "engine/page/js/remote_script.h"
+#include "engine/session/socket_fence.h"
 #include "policy/proto_json.h"
 #include "policy/text.h"
 
@@ -85,7 +86,7 @@ absl::StatusOr<PageSetup> EmulationFor(const Scope& scope, const v1::Set& args) 
     // This takes the place of a remote window's one script, so it includes it.
     const Json position = {args.geo().latitude(), args.geo().longitude(), 10};
     setup["Page.addScriptToEvaluateOnNewDocument"] = {
-        {"source", absl::StrCat(BlobScript(), ";(", PositionScript(), ")(...", DumpJson(position), ")")},
+        {"source", absl::StrCat(RemoteScript(), ";(", PositionScript(), ")(...", DumpJson(position), ")")},
         {"runImmediately", true}};
   } else if (args.has_geo()) {
     setup["Emulation.setGeolocationOverride"] = {
@@ -138,6 +139,7 @@ Task<v1::SetResult> Set(Scope& scope, const v1::Set& args) {
         scope.call, "Browser.grantPermissions", window->context().Scoped({{"permissions", {"geolocation"}}})));
   }
   CO_RETURN_IF_ERROR(co_await workspace.Configure(scope.call, setup));
+  CO_RETURN_IF_ERROR(co_await FenceSockets(scope.call, scope.session()));
   v1::SetResult result;
   result.set_set(true);
   if (setup.contains(kMetrics)) {

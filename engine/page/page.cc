@@ -3,6 +3,7 @@
 #include "engine/page/js/clipboard_script.h"
 #include "engine/page/js/command_script.h"
 #include "engine/page/js/read_script.h"
+#include "engine/page/workers.h"
 #include "policy/url.h"
 
 namespace browserd {
@@ -63,7 +64,7 @@ void Page::Adopt(const std::shared_ptr<cdp::Channel>& channel, bool is_main) {
     // No chooser can open in a headless browser, and `upload` answers for one.
     channel->Start("Page.setInterceptFileChooserDialog", {{"enabled", true}});
     channel->Start("Emulation.setFocusEmulationEnabled", {{"enabled", true}});
-    channel->Start("Target.setAutoAttach", AutoAttachTo("iframe"));
+    channel->Start("Target.setAutoAttach", AutoAttachToChildren());
   }
   for (const auto& [method, params] : environment_->setup) {
     if (is_main || AppliesToFrames(method)) channel->Start(method, params);
@@ -91,7 +92,9 @@ cdp::Reply Page::Apply(const std::string& method, const Json& params) {
 }
 
 void Page::OnEvent(const std::shared_ptr<cdp::Channel>& channel, std::string_view method, const Json& params) {
-  if (method == "Target.attachedToTarget") {
+  if (method == "Target.attachedToTarget" && StringAt(params, "targetInfo", "type") == "worker") {
+    StartWorker(*environment_->connection->Attach(StringAt(params, "sessionId")), environment_->setup);
+  } else if (method == "Target.attachedToTarget") {
     const auto child = environment_->connection->Attach(StringAt(params, "sessionId"));
     frames_.Place(StringAt(params, "targetInfo", "targetId"), StringAt(params, "targetInfo", "parentFrameId"), child);
     Adopt(child, false);

@@ -1,6 +1,7 @@
 #include "engine/relay/tab_guard.h"
 
 #include "engine/page/page.h"
+#include "engine/page/workers.h"
 
 namespace browserd {
 
@@ -16,10 +17,7 @@ void TabGuard::Watch(const std::string& tab, std::function<void(bool)> then) {
 void TabGuard::Intercept(const std::string& session, std::string tab) {
   sessions_[session] = std::move(tab);
   wire_.Send(session, "Fetch.enable");
-  Json children = AutoAttachTo("iframe");
-  // A worker waits for us even if the filter leaves it out.
-  children["filter"].push_back({{"type", "worker"}});
-  wire_.Send(session, "Target.setAutoAttach", std::move(children));
+  wire_.Send(session, "Target.setAutoAttach", AutoAttachToChildren());
 }
 
 void TabGuard::Forget(const std::string& tab) {

@@ -4,6 +4,7 @@
 
 #include "engine/base/random.h"
 #include "engine/session/logins.h"
+#include "engine/session/socket_fence.h"
 #include "policy/redaction.h"
 #include "policy/text.h"
 
@@ -72,7 +73,9 @@ Task<std::shared_ptr<Lease>> Session::AddWindow(const Call& call, Admission::Slo
     CO_RETURN_IF_ERROR(
         co_await workspace_.Configure(call, SetupFor(profile().settings, spec_.purpose, lease->user_agent())));
   }
-  co_return co_await workspace_.AddWindow(call, std::move(slot), std::move(lease), std::move(on_crash));
+  CO_RETURN_IF_ERROR(co_await workspace_.AddWindow(call, std::move(slot), lease, std::move(on_crash)));
+  CO_RETURN_IF_ERROR(co_await FenceSockets(call, *this));
+  co_return lease;
 }
 
 void Session::MoveTo(const Lease& window) {
@@ -103,6 +106,7 @@ Task<> Session::Confine(const Call& call, const RunBounds& bounds) {
   egress_ = profile().egress.NarrowedTo(bounds.covers_resources ? bounds.places : DomainList());
   for (const auto& window : workspace_.windows()) window->route().SetRules(egress_);
   workspace_.interceptor.fence = bounds.places;
+  CO_RETURN_IF_ERROR(co_await FenceSockets(call, *this));
   co_return co_await workspace_.Configure(call, workspace_.interceptor.Setup());
 }
 

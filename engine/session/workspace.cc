@@ -13,7 +13,7 @@ Workspace::Workspace(Purpose purpose) : purpose_(purpose) {
 Task<std::shared_ptr<Lease>> Workspace::AddWindow(const Call& call, Admission::Slot slot, std::shared_ptr<Lease> lease,
                                                   Subscription on_crash) {
   Context& context = lease->context();
-  if (lease->remote() != nullptr) {
+  if (lease->remote() != nullptr && !At(context.setup().at("Fetch.enable"), "patterns").empty()) {
     interceptor.is_remote = true;
     // What a session's earlier window was given would turn the guard off.
     for (const auto& [method, params] : interceptor.Setup()) setup_[method] = params;

@@ -32,9 +32,24 @@ test("a task runs there, and an answer that misses the schema gets one chance to
   using fake = await startBrowserUse(chromium);
   await using server = await serve(fake);
   const schema = JSON.stringify({ type: "object", properties: { hour: { type: "integer" } }, required: ["hour"] });
-  const flags = ["--server", server.address, "--json", "--start-url", PAGE, "--allow-any-domain", "--schema", "/dev/stdin"];
+  const flags = [
+    "--server",
+    server.address,
+    "--json",
+    "--start-url",
+    PAGE,
+    "--allow-any-domain",
+    "--schema",
+    "/dev/stdin",
+  ];
   const runTask = async (): Promise<Reply> =>
-    JSON.parse((await run("sh", ["-c", 'cat | "$@"', "sh", fromEnvironment("BROWSERD"), "run", "When?", ...flags], { input: schema })).out);
+    JSON.parse(
+      (
+        await run("sh", ["-c", 'cat | "$@"', "sh", fromEnvironment("BROWSERD"), "run", "When?", ...flags], {
+          input: schema,
+        })
+      ).out,
+    );
 
   fake.outcomes.push({ result: "At noon" }, { result: '```json\n{"hour": 12}\n```' });
   assert.partialDeepStrictEqual(await runTask(), {
@@ -68,7 +83,11 @@ test("what cannot be enforced there is refused before the service hears of it", 
     [{ sessionKey: "s" }, "unsupported"],
     [{ startUrl: "http://intranet/", allowAnyDomain: true }, "blocked_private_host"],
   ] as const) {
-    assert.partialDeepStrictEqual(await execute(server, request), { code, engine: "ENGINE_NONE" }, JSON.stringify(request));
+    assert.partialDeepStrictEqual(
+      await execute(server, request),
+      { code, engine: "ENGINE_NONE" },
+      JSON.stringify(request),
+    );
   }
   await assert.rejects(ask(server.address, "Browser/Read", { url: PAGE }), { code: status.UNIMPLEMENTED });
   const send = sessionOn(server);
@@ -115,10 +134,29 @@ test("a task and its browser are stopped however the run ends", async () => {
   assert.equal(fake.running(), 0);
 });
 
+test("a task counts against the agent's daily spend, and gets a log row", async () => {
+  using fake = await startBrowserUse(chromium);
+  const key = "a-key-that-is-long-enough-for-an-agent";
+  const agents = [{ name: "tides", apiKeyEnv: "KEY", maxUsdPerDay: 0.125, browser: { engine: "browser-use" } }];
+  await using server = await startServer({ agents, pool: { warmSessions: 0 } }, { ...fake.env, KEY: key });
+  fake.outcomes.push({ result: "At noon" });
+  assert.equal((await ask(server.address, "Browser/Execute", { task: "When?" }, key)).answer, "At noon");
+  assert.equal((await ask(server.address, "Browser/Execute", { task: "When?" }, key)).code, "spend_cap");
+  assert.deepEqual(
+    fake.runs.map(({ order }) => order.maxCostUsd),
+    [0.125],
+  );
+  await eventually(() =>
+    server.logged("command").some(({ engine, costUsd }) => engine === "browser-use" && costUsd === 0.125),
+  );
+});
+
 test("a streamed run gives its live link at once, and leaving the stream cancels the task", async () => {
   using fake = await startBrowserUse(chromium);
   await using server = await serve(fake);
-  for await (const { liveUrl } of stream(server.address, "Browser/StreamExecute", [{ task: "Wait", timeoutMs: 20_000 }])) {
+  for await (const { liveUrl } of stream(server.address, "Browser/StreamExecute", [
+    { task: "Wait", timeoutMs: 20_000 },
+  ])) {
     assert.equal(liveUrl, fake.browsers[0]?.view.liveUrl);
     break;
   }

@@ -13,7 +13,10 @@ const chromium = await startChromium();
 after(() => chromium[Symbol.asyncDispose]());
 
 function serve(fake: FakeBrowserbase, browser: object = {}, config: object = {}): Promise<Server> {
-  return startServer({ browser: { engine: "browserbase", ...browser }, pool: { warmSessions: 0 }, ...config }, fake.env);
+  return startServer(
+    { browser: { engine: "browserbase", ...browser }, pool: { warmSessions: 0 }, ...config },
+    fake.env,
+  );
 }
 
 test("a session works there, with the service's extras off", async () => {
@@ -108,6 +111,9 @@ test("the service's refusals get their codes, and only a rate limit is asked aga
 
 test("a missing key is reported at start", async () => {
   const env = { BROWSERBASE_API_KEY: "", BROWSER_USE_API_KEY: "" };
-  await assert.rejects(startServer({ browsers: [{ name: "paid", engine: "browserbase" }] }, env), /BROWSERBASE_API_KEY/);
+  await assert.rejects(
+    startServer({ browsers: [{ name: "paid", engine: "browserbase" }] }, env),
+    /BROWSERBASE_API_KEY/,
+  );
   await assert.rejects(startServer({ browserUse: { apiKeyEnv: "OUR_KEY" } }, env), /OUR_KEY/);
 });

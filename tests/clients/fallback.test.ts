@@ -23,12 +23,15 @@ const site = stack.use(
     "/empty": (_, response) => void response.end(onTheService() ? "High tide" : "<body></body>"),
     "/always": CAPTCHA,
     "/cut": (_, response) => void (onTheService() ? fake.gateway.cut() : response.end(CAPTCHA)),
-    "/away": ({ socket }, response) => void response.writeHead(302, { location: `http://localhost:${socket.localPort}/out` }).end(),
+    "/away": ({ socket }, response) =>
+      void response.writeHead(302, { location: `http://localhost:${socket.localPort}/out` }).end(),
   }),
 );
 const model = stack.use(
   await startModel((turn) => [
-    turn.steps.length === 0 ? { click: { selector: refOf(turn, "Tides") } } : { finish: { answer: turn.rows[0]?.name } },
+    turn.steps.length === 0
+      ? { click: { selector: refOf(turn, "Tides") } }
+      : { finish: { answer: turn.rows[0]?.name } },
   ]),
 );
 const BARRED = {
@@ -39,7 +42,10 @@ const BARRED = {
   careful: { confirmActions: ["submit"] },
   lasting: { persist: true },
 };
-const browsers = Object.entries({ plain: { proxyCountry: "gb" }, ...BARRED }).map(([name, settings]) => ({ name, ...settings }));
+const browsers = Object.entries({ plain: { proxyCountry: "gb" }, ...BARRED }).map(([name, settings]) => ({
+  name,
+  ...settings,
+}));
 const server = stack.use(await startServer({ ...model.config, browsers }, fake.env));
 const open = (path: string): object => ({ navigate: { url: site.origin + path } });
 const released = (): Promise<boolean> => eventually(() => fake.running() === 0 && !onTheService());
@@ -50,9 +56,14 @@ test("a captcha is tried again on Browser-Use, where the session stays under its
   assert.equal(moved.engine, "ENGINE_BROWSER_USE");
   assert.ok(!moved.navigate.blocked && !moved.effects?.newTabs);
   assert.equal(fake.browsers[0]?.order.proxyCountryCode, "uk");
-  assert.partialDeepStrictEqual(server.logged("fallback"), [{ from: "cloud", to: "browser-use", blocker: "captcha", ok: true }]);
+  assert.partialDeepStrictEqual(server.logged("fallback"), [
+    { from: "cloud", to: "browser-use", blocker: "captcha", ok: true },
+  ]);
   assert.equal((await send({ tab: {} })).tab.tabs.length, 1);
-  assert.partialDeepStrictEqual(await send({ click: { selector: "a" } }), { code: "blocked_private_host", engine: "ENGINE_BROWSER_USE" });
+  assert.partialDeepStrictEqual(await send({ click: { selector: "a" } }), {
+    code: "blocked_private_host",
+    engine: "ENGINE_BROWSER_USE",
+  });
   assert.ok(!site.visits.includes("/out"));
   assert.ok((await send(open("/always"))).navigate.blocked);
   assert.equal(fake.browsers.length, 1);
@@ -96,7 +107,12 @@ test("nothing private moves there, nor a read", async () => {
   await stays({}, [], { navigate: { url: `${site.origin}/wall`, headers: { "X-Key": "mine" } } });
   assert.ok((await ask(server.address, "Browser/Read", { url: `${site.origin}/wall` })).blocked);
   for (const request of [{ variables: { pin: "4711" } }, { allowedDomains: ["127.0.0.1"] }]) {
-    const run = await ask(server.address, "Browser/Execute", { task: "Look", startUrl: site.origin, noReplay: true, ...request });
+    const run = await ask(server.address, "Browser/Execute", {
+      task: "Look",
+      startUrl: site.origin,
+      noReplay: true,
+      ...request,
+    });
     assert.equal(run.engine, "ENGINE_CLOUD");
   }
   assert.equal(fake.requests.length, asked);
@@ -104,9 +120,15 @@ test("nothing private moves there, nor a read", async () => {
 
 test("if the service fails, the caller gets the page that the pool got, and it is not asked again", async () => {
   fake.spoil({ on: /browsers$/, status: 402 });
-  for (const [path, code] of [["/wall", "engine_unavailable"], ["/cut", "engine_error"]] as const) {
+  for (const [path, code] of [
+    ["/wall", "engine_unavailable"],
+    ["/cut", "engine_error"],
+  ] as const) {
     const send = sessionOn(server);
-    assert.partialDeepStrictEqual(await send(open(path)), { engine: "ENGINE_CLOUD", navigate: { blocker: "BLOCKER_CAPTCHA" } });
+    assert.partialDeepStrictEqual(await send(open(path)), {
+      engine: "ENGINE_CLOUD",
+      navigate: { blocker: "BLOCKER_CAPTCHA" },
+    });
     await eventually(() => server.logged("fallback").some((row) => row.ok === false && row.code === code));
     await released();
     const asked = fake.requests.length;

@@ -26,7 +26,10 @@ test("Browserbase's SDK makes, uses and releases a session, and knows the errors
   await assert.rejects(playwright.connectOverCDP(session.connectUrl), /401/);
   await assert.rejects(sessions.retrieve("none"), NotFoundError);
   await assert.rejects(sessions.create({ api_timeout: 5 }), BadRequestError);
-  await assert.rejects(new Browserbase({ apiKey: "wrong", baseURL: fake.origin }).sessions.create(), AuthenticationError);
+  await assert.rejects(
+    new Browserbase({ apiKey: "wrong", baseURL: fake.origin }).sessions.create(),
+    AuthenticationError,
+  );
 });
 
 test("Browser-Use's SDK runs and cancels tasks, rents a browser, and knows the errors", async () => {
@@ -37,7 +40,10 @@ test("Browser-Use's SDK runs and cancels tasks, rents a browser, and knows the e
   const first = await runs.create({ task: "When?", maxCostUsd: 1, browserSettings: { proxyCountryCode: "uk" } });
   const { data } = await runs.waitForEvent(first.id, "browser.ready");
   assert.equal(data.live_view_url, fake.browsers[0]?.view.liveUrl);
-  assert.partialDeepStrictEqual(await runs.waitForCompletion(first.id, { interval: 1 }), { result: "noon", totalCostUsd: "0.125" });
+  assert.partialDeepStrictEqual(await runs.waitForCompletion(first.id, { interval: 1 }), {
+    result: "noon",
+    totalCostUsd: "0.125",
+  });
   const second = await runs.create({ task: "And then?", sessionId: first.sessionId });
   await assert.rejects(runs.create({ task: "Hurry", sessionId: first.sessionId }), { statusCode: 409 });
   assert.equal((await runs.cancel(second.id)).status, "cancelled");

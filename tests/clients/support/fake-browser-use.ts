@@ -76,7 +76,8 @@ export async function startBrowserUse(chromium: Chromium): Promise<FakeBrowserUs
       },
       "POST /api/v4/runs"(order): Answer {
         if (!order.task) return invalid("task");
-        if (!COUNTRIES.includes(order.browserSettings?.proxyCountryCode)) return invalid("browserSettings", "proxyCountryCode");
+        if (!COUNTRIES.includes(order.browserSettings?.proxyCountryCode))
+          return invalid("browserSettings", "proxyCountryCode");
         const earlier = runs.findLast(({ view }) => view.sessionId === order.sessionId);
         if (order.sessionId && !earlier) return failure(404, "Session not found");
         if (earlier && isGoing(earlier.view)) return failure(409, "The session already has an active run");
@@ -117,7 +118,9 @@ export async function startBrowserUse(chromium: Chromium): Promise<FakeBrowserUs
         return { events: Number(query.get("after")) < 1 ? [ready] : [], nextAfter: 1, hasMore: false };
       }),
       "GET /api/v4/runs/([\\w-]+)": onRun(({ view }) => view),
-      "POST /api/v4/runs/([\\w-]+)/cancel": onRun(({ view }) => Object.assign(view, isGoing(view) && { status: "cancelled" })),
+      "POST /api/v4/runs/([\\w-]+)/cancel": onRun(({ view }) =>
+        Object.assign(view, isGoing(view) && { status: "cancelled" }),
+      ),
     },
   });
   return {
@@ -126,7 +129,8 @@ export async function startBrowserUse(chromium: Chromium): Promise<FakeBrowserUs
     browsers,
     runs,
     outcomes,
-    running: () => browsers.filter(({ view }) => view.status === "active").length + runs.filter(({ view }) => isGoing(view)).length,
+    running: () =>
+      browsers.filter(({ view }) => view.status === "active").length + runs.filter(({ view }) => isGoing(view)).length,
     env: { BROWSER_USE_API_KEY: service.key, BROWSER_USE_BASE_URL: `${service.origin}/api/v4` },
     [Symbol.dispose](): void {
       gateway[Symbol.dispose]();

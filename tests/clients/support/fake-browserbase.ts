@@ -20,7 +20,8 @@ function failure(statusCode: number, message: string): Answer {
 
 export async function startBrowserbase(chromium: Chromium, { maxSessions = 5 } = {}): Promise<FakeBrowserbase> {
   const sessions: FakeBrowserbase["sessions"] = [];
-  const running = (): SessionCreateResponse[] => sessions.map(({ view }) => view).filter(({ status }) => status === "RUNNING");
+  const running = (): SessionCreateResponse[] =>
+    sessions.map(({ view }) => view).filter(({ status }) => status === "RUNNING");
   const find = (id: string): SessionCreateResponse | undefined => sessions.find(({ view }) => view.id === id)?.view;
   const gateway = await startGateway(chromium, {
     admits: ({ url }) => running().some(({ signingKey }) => url?.endsWith(`=${signingKey}`)),

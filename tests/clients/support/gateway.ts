@@ -32,7 +32,9 @@ export async function startGateway(chromium: Chromium, options: GatewayOptions =
     response.writeHead(!admits(request) ? 401 : known ? 200 : 404);
     response.end(JSON.stringify({ webSocketDebuggerUrl: "ws://127.0.0.1:1/devtools/browser" }));
   };
-  const server = certificate ? createSecureServer({ key: certificate, cert: certificate }, describe) : createServer(describe);
+  const server = certificate
+    ? createSecureServer({ key: certificate, cert: certificate }, describe)
+    : createServer(describe);
   const sockets = new WebSocketServer({ server, verifyClient: ({ req }: { req: IncomingMessage }) => admits(req) });
   let muted = false;
 
