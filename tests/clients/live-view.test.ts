@@ -57,7 +57,8 @@ test("a person finishes a two-factor login for a run", async () => {
     const balance = rows.find((row) => row.name.startsWith("Balance"));
     return [balance ? { finish: { answer: balance.name } } : { askPerson: { reason: "Enter the code." } }];
   });
-  await using server = await startServer(model.config);
+  const priced = JSON.stringify(model.config).replace('"usdPerMillionInputTokens":0', '"usdPerMillionInputTokens":1');
+  await using server = await startServer(JSON.parse(priced));
   const task = "What is my balance?";
   const stopped = await ask(server.address, "Browser/Execute", { task, startUrl: site.origin });
   assert.equal(stopped.stopReason, "STOP_REASON_NEEDS_HUMAN");

@@ -20,9 +20,9 @@ export function addStep({ step, intent, action, error }: Step): void {
 }
 
 export function addRow({ time, event, details = {} }: LogRow): void {
-  const facts = Object.entries(details).map(
-    ([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
-  );
+  const facts = Object.entries(details)
+    .filter(([, value]) => value !== "")
+    .map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`);
   const clock = new Date(time).toLocaleTimeString(undefined, { hourCycle: "h23" });
   const name = make("b", details.code ? "failed" : "", event);
   const words = make("span", "", name, " ", make("span", "quiet", facts.join(" · ")));

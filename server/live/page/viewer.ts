@@ -15,10 +15,12 @@ import { Screen } from "./screen";
 
 const RETRY_MS = 2000;
 const PASSING = ["unreachable", "BROWSER_UNAVAILABLE", "store_unavailable"];
+const BAD_LINK = "This link has expired or is not valid. Ask for a new one.";
 const ENDINGS: Record<string, string> = {
   session_lost: "The session has ended.",
-  not_found: "The session has ended.",
-  unauthenticated: "This link has expired or is not valid. Ask for a new one.",
+  unauthenticated: BAD_LINK,
+  // What is no token at all counts as a key.
+  permission_denied: BAD_LINK,
 };
 
 function statusOf(state: LiveState): Parameters<typeof showStatus> {
