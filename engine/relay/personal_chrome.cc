@@ -40,7 +40,7 @@ Task<> PersonalChrome::Open(const Call& call, const ChromeOptions& options) {
   if (answered.ok() || attaches || absl::IsCancelled(answered)) co_return answered;
   const absl::Status failure = co_await output_->ExplainFailedStart(loop_, answered);
   if (options.headless || !absl::StrContainsIgnoreCase(failure.message(), "display")) co_return failure;
-  co_return WithContext(failure, "there is no screen to show Chrome on; --headless needs none");
+  co_return WithMessage(failure, "Chrome found no screen to show its window on; set DISPLAY, or use --headless");
 }
 
 absl::Status PersonalChrome::Launch(const ChromeOptions& options) {
