@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "tests/support/login_site.h"
+#include "tests/support/test_desktop.h"
 #include "tests/support/valkey.h"
 
 namespace browserd::testing {
@@ -175,6 +176,27 @@ TEST_F(PersistTest, WhatIsErasedOrDeletedDoesNotComeBack) {
   site.LogIn(session, "eve");
   session.Do("close");
   EXPECT_EQ(site.Who(*server), "- - -");
+}
+
+TEST_F(PersistTest, NothingIsLoadedIntoADesktopOrTakenFromIt) {
+  const Json ann = {{"user", "ann"}, {"browser", "other"}};
+  Start();
+  TestStream session(*server, ann);
+  site.LogIn(session, "pool");
+  session.Do("state", {{"action", "save"}});
+  session.Do("close");
+  const Json kept = server->Ask("Logins/ExportState", ann);
+  ASSERT_THAT(kept, Succeeds());
+
+  const TestDesktop desktop(server->address(), DesktopToken(*server, "ann"));
+  EXPECT_EQ(site.Who(session), "- - -");
+  site.LogIn(session, "home");
+  for (const char* action : {"load", "save", "export"}) {
+    EXPECT_THAT(session.Try("state", {{"action", action}}), FailsWith("unsupported", "desktop"));
+  }
+  EXPECT_THAT(session.Try("auth", {{"action", "login"}, {"name", "shop"}}), FailsWith("unsupported", "desktop"));
+  session.Do("close");
+  EXPECT_EQ(server->Ask("Logins/ExportState", ann), kept);
 }
 
 TEST_F(PersistTest, ALoadedStateIsKeptAndASavedOneHasWhatWasNotVisited) {
