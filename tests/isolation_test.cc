@@ -82,8 +82,8 @@ class IsolationTest : public ::testing::Test {
     return {{"another agent, with the same user", server.As("blue-key"), "u1"},
             {"another user", red, "u2", true},
             {"no user", red, "", true},
-            {"another user's token", server.As(TokenFor(red, "u2", {{"mayApprove", true}})), ""},
-            {"a token that names the victim", server.As(TokenFor(red, "u2", {{"mayApprove", true}})), "u1"}};
+            {"another user's token", server.As(TokenFor(red, "u3", {{"mayApprove", true}})), ""},
+            {"a token that names the victim", server.As(TokenFor(red, "u3", {{"mayApprove", true}})), "u1"}};
   }
 
   void ExpectUntouched() {
