@@ -4,7 +4,7 @@ import { after, suite, test } from "node:test";
 import { eventually } from "./support/eventually.ts";
 import { type Answer, connect, type Generation, type Host, partsOf, sessionOf, type Target } from "./support/mcp.ts";
 import { refOf, startModel } from "./support/model.ts";
-import { ask, type Reply } from "./support/rpc.ts";
+import { ask, type Reply, stream } from "./support/rpc.ts";
 import { startServer } from "./support/server.ts";
 import { startSite } from "./support/site.ts";
 
@@ -218,6 +218,21 @@ for (const transport of ["stdio", "HTTP"]) {
     if (transport === "HTTP") assert.equal(row.traceparent, traceparent);
   });
 }
+
+test("the link that a model gets to its held run is for watching only", async () => {
+  await using host = await open("2025", "HTTP", { browser: "careful" });
+  const held = await host.call("browser_execute", { task: "Order the pears", startUrl: `${site.origin}/order` });
+  const mayControl = async (link: string): Promise<boolean> => {
+    for await (const { state } of stream(server.address, "Live/Watch", [{ start: {} }], link.split("#")[1])) {
+      if (state) return Boolean(state.mayControl);
+    }
+    throw new Error("the view never opened");
+  };
+  assert.equal(await mayControl(/"liveUrl":"(.*?)"/.exec(held.text)?.[1] ?? ""), false);
+  const keyHolders = await ask(server.address, "Live/CreateLiveUrl", { ...sessionOf(held), control: true }, KEY);
+  assert.equal(await mayControl(keyHolders.url), true);
+  await host.call("browser_close", sessionOf(held));
+});
 
 test("a token that may not approve cannot, even through elicitation", async () => {
   const { token } = await ask(server.address, "Management/CreateToken", { user: "guest" }, KEY);
