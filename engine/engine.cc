@@ -34,7 +34,8 @@ v1::PoolConfig PoolWithDefaults(const v1::Config& config) {
 absl::Status CheckLimits(const v1::Config& config) {
   if (config.logs().has_retention_hours())
     RETURN_IF_ERROR(CheckRange(config.logs().retention_hours(), 1, 2160, "logs.retentionHours"));
-  RETURN_IF_ERROR(CheckRange(config.logs().max_rows_per_agent(), 0, 10'000'000, "logs.maxRowsPerAgent"));
+  RETURN_IF_ERROR(CheckRange(config.logs().max_rows(), 0, 100'000'000, "logs.maxRows"));
+  RETURN_IF_ERROR(CheckRange(config.logs().max_screenshot_mb(), 0, 1'000'000, "logs.maxScreenshotMb"));
   if (config.has_max_loads_per_host())
     RETURN_IF_ERROR(CheckRange(config.max_loads_per_host(), 1, 10'000, "maxLoadsPerHost"));
   return CheckPool(config.pool());
@@ -43,7 +44,8 @@ absl::Status CheckLimits(const v1::Config& config) {
 JournalLimits JournalLimitsOf(const v1::LogConfig& logs) {
   JournalLimits limits;
   if (logs.has_retention_hours()) limits.retention = std::chrono::hours(logs.retention_hours());
-  if (logs.has_max_rows_per_agent()) limits.rows_per_agent = logs.max_rows_per_agent();
+  if (logs.has_max_rows()) limits.rows = logs.max_rows();
+  if (logs.has_max_screenshot_mb()) limits.screenshot_mb = logs.max_screenshot_mb();
   return limits;
 }
 
@@ -129,6 +131,7 @@ absl::Status Engine::Await(std::function<Task<>()> task) {
 absl::Status Engine::Reconfigure(const v1::Config& config) {
   ASSIGN_OR_RETURN(Agents agents, AgentsOf(config));
   sessions_.admission().ShareAmong(static_cast<int>(agents.size()));
+  journal_.ShareAmong(static_cast<int>(agents.size()));
   pool_.ShareProcessor(agents.size() > 1);
   for (const auto& session : sessions_.All()) {
     if (!agents.contains(session->spec().owner.agent))

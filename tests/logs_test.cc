@@ -68,10 +68,16 @@ TEST_F(LogsTest, SettingsDecideWhatIsKeptOfAPage) {
   EXPECT_THAT(Contents(file), StartsWith("\xFF\xD8"));
 }
 
-TEST_F(LogsTest, OnlyTheNewestRowsAreKept) {
-  Serve("openai-chat", {{"logs", {{"maxRowsPerAgent", 3}}}});
-  server->ReadUrl(site.Page("x"));
-  EXPECT_THAT(KindsOf(server->Ask("Management/ListLogs")), ElementsAre("navigation", "command", "session.closed"));
+TEST_F(LogsTest, EachAgentKeepsOnlyItsShare) {
+  Json config = TwoAgents({{"browser", {{"screenshots", "always"}}}});
+  config["logs"] = {{"maxRows", 6}, {"maxScreenshotMb", 0}};
+  Serve("openai-chat", config);
+  for (const char* key : {"blue-key", "red-key", "red-key"}) server->As(key).ReadUrl(site.Page("x"));
+  for (const char* key : {"blue-key", "red-key"}) {
+    EXPECT_THAT(KindsOf(server->As(key).Ask("Management/ListLogs")),
+                ElementsAre("navigation", "command", "session.closed"));
+  }
+  EXPECT_THAT(server->Logged("command").back(), Has(R"({"screenshot": null, "noScreenshot": "rate_limited"})"));
 }
 
 TEST_F(LogsTest, TheCliFollowsRowsAndClosesSessions) {

@@ -39,7 +39,8 @@ Job Recorder::Record(const SessionSpec& spec, std::shared_ptr<Session> session, 
       row["text"] = FirstChars(entry.text, 8000);
   }
   if (journal_.keeps_rows() && WantsScreenshot(settings, entry.outcome)) {
-    if (const auto id = co_await Guard(KeepScreenshot(session)); id.ok()) row["screenshot"] = *id;
+    const absl::StatusOr<std::string> id = co_await Guard(KeepScreenshot(session));
+    row[id.ok() ? "screenshot" : "noScreenshot"] = id.value_or(CodeOf(id.status()));
   }
   session->Note("command", std::move(row));
 }

@@ -62,10 +62,17 @@ Task<> Journal::Send(Call call, std::string agent, std::vector<std::string> rows
   const std::string table = TableOf(agent);
   for (std::string& row : rows) row = vault_.sealer().Seal(table, row);
   co_return co_await store->Append(call, table, std::move(rows),
-                                   {.life = limits_.retention, .capacity = limits_.rows_per_agent});
+                                   {.life = limits_.retention, .capacity = std::max(1, limits_.rows / agents_)});
 }
 
 Task<std::string> Journal::KeepScreenshot(Call call, Owner owner, std::string jpeg) {
+  CO_ASSIGN_OR_RETURN(Store* const store, co_await vault_.Opened(call));
+  const std::string period = absl::StrCat((absl::Now() - absl::UnixEpoch()) / absl::FromChrono(limits_.retention));
+  CO_ASSIGN_OR_RETURN(const double bytes,
+                      co_await store->Add(call, TableName("screenshot-bytes", {owner.agent, ""}), period,
+                                          static_cast<double>(jpeg.size()), limits_.retention));
+  if (bytes > 1e6 * limits_.screenshot_mb / agents_)
+    co_return Error(code::kRateLimited, "the agent has used up its share of logs.maxScreenshotMb");
   std::string id = RandomToken(12);
   CO_RETURN_IF_ERROR(co_await vault_.Put(call, Drawer::kScreenshots, std::move(owner), id, std::move(jpeg)));
   co_return id;

@@ -12,7 +12,9 @@ namespace browserd {
 
 struct JournalLimits {
   Duration retention = std::chrono::hours(24);
-  int rows_per_agent = 100'000;
+  // For all agents together, since the store is also what sessions need to open.
+  int rows = 200'000;
+  int screenshot_mb = 50;
 };
 
 // The log rows of sessions. Each goes out as a JSON line at once, and to the store, sealed, a moment later. A row is
@@ -32,7 +34,7 @@ class Journal {
   void Write(std::string_view kind, Json fields);
   Signal<const Json&>& written() { return written_; }
 
-  // Gives the id for a row's `screenshot`.
+  // Gives the id for a row's `screenshot`. Fails with `rate_limited` past the agent's share.
   Task<std::string> KeepScreenshot(Call call, Owner owner, std::string jpeg);
 
   // Returns once the rows that were written before it are in the store.
@@ -43,7 +45,8 @@ class Journal {
   // Flushes for the last time.
   Job Stop();
 
-  bool keeps_rows() const { return limits_.rows_per_agent > 0; }
+  bool keeps_rows() const { return limits_.rows > 0; }
+  void ShareAmong(int agents) { agents_ = agents; }
   Metrics& metrics() const { return metrics_; }
 
  private:
@@ -54,6 +57,7 @@ class Journal {
   Vault& vault_;
   Metrics& metrics_;
   JournalLimits limits_;
+  int agents_ = 1;
   Signal<const Json&> written_;
   // By agent.
   std::map<std::string, std::vector<std::string>> unsent_;

@@ -26,8 +26,7 @@ v1::LogRow ToLogRow(Json row) {
 
 absl::StatusOr<LogQuery> LogQuery::From(Journal& journal, const std::vector<std::string>& agents,
                                         v1::ListLogsRequest request) {
-  if (!journal.keeps_rows())
-    return Error(code::kUnsupported, "this server keeps no log rows, since logs.maxRowsPerAgent is 0");
+  if (!journal.keeps_rows()) return Error(code::kUnsupported, "this server keeps no log rows, since logs.maxRows is 0");
   LogQuery query(journal, std::move(request));
   if (const std::string& text = query.request_.since(); !text.empty()) {
     absl::Time since;
