@@ -74,6 +74,9 @@ Task<std::optional<v1::ExecuteResponse>> Run(Rpc& rpc, v1::ExecuteRequest reques
   CO_ASSIGN_OR_RETURN(
       v1::ExecuteResponse response,
       co_await rpc.engine.executor().Execute(rpc.call, rpc.caller, std::move(request), send_step, send_place));
+  // Any run that got further has counted itself.
+  if (response.code() == code::kTooManyRuns.name)
+    rpc.engine.metrics().CountCommand(owner.agent, "execute", {}, response.code());
   SetLiveUrl(rpc, owner, response);
   co_return response;
 }

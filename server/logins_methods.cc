@@ -83,16 +83,20 @@ Task<v1::Deleted> DeleteState(Call call, SavedLogins saved, v1::DeleteStateReque
   co_return DeletedIf(deleted);
 }
 
+template <typename Request, typename Response>
+Task<Response> ForOwner(asio::awaitable<absl::StatusOr<Response>> (*handle)(Call, SavedLogins, Request), Rpc& rpc,
+                        Request request) {
+  CO_ASSIGN_OR_RETURN(Owner owner, rpc.caller.OwnerOf(request.user(), request.agent()));
+  co_return co_await handle(rpc.call, SavedLogins(rpc.engine.vault(), std::move(owner)), std::move(request));
+}
+
 // Every method is about the one owner that its request names.
 template <typename Request, typename Response>
 void Add(Methods& methods, std::string_view name,
          asio::awaitable<absl::StatusOr<Response>> (*handle)(Call, SavedLogins, Request)) {
-  methods.AddUnary<Request, Response>(
-      absl::StrCat("Logins/", name), {.keys = true, .operator_key = true, .tokens = true},
-      [handle](Rpc& rpc, Request request) -> Task<Response> {
-        CO_ASSIGN_OR_RETURN(Owner owner, rpc.caller.OwnerOf(request.user(), request.agent()));
-        co_return co_await handle(rpc.call, SavedLogins(rpc.engine.vault(), std::move(owner)), std::move(request));
-      });
+  methods.AddUnary<Request, Response>(absl::StrCat("Logins/", name),
+                                      {.keys = true, .operator_key = true, .tokens = true},
+                                      std::bind_front(ForOwner<Request, Response>, handle));
 }
 
 }  // namespace
