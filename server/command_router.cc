@@ -139,9 +139,7 @@ class Router {
     if (!onward->pending.empty()) ending = co_await rpc_.fleet.Explain(rpc_.call, onward->address, ending);
     onwards_.erase(onward->address);
     for (const std::string& user : onward->own_sessions) {
-      here_->OwnLane(user)->Lose(
-          Error(code::kSessionLost, "the replica that held the session has gone; open the page again", "replica_lost"),
-          rpc_.call.now(), nullptr);
+      here_->OwnLane(user)->Lose(ReplicaDied(), rpc_.call.now(), nullptr);
     }
     for (const auto& [number, request] : onward->pending) {
       v1::CommandResponse reply = FailureReply(ending);

@@ -4,6 +4,7 @@
 #include <grpcpp/security/credentials.h>
 
 #include "engine/base/random.h"
+#include "server/rpc/new_message.h"
 
 namespace browserd {
 
@@ -19,18 +20,10 @@ constexpr size_t kMaxRemembered = 100'000;
 // A little longer than a missing heartbeat takes to be noticed.
 constexpr Duration kVerdictLimit = 8s;
 
-absl::Status ReplicaDied() {
-  return Error(code::kSessionLost, "the replica that held the session has gone; open the page again", "replica_lost");
-}
-
 std::string NameOf(const Rpc& rpc) { return absl::StrCat(rpc.method.service()->name(), "/", rpc.method.name()); }
 
-std::unique_ptr<Message> New(const google::protobuf::Descriptor* type) {
-  return std::unique_ptr<Message>(google::protobuf::MessageFactory::generated_factory()->GetPrototype(type)->New());
-}
-
 Task<> Pass(RpcStream& from, RpcStream& to, const google::protobuf::Descriptor* type) {
-  for (const std::unique_ptr<Message> message = New(type);;) {
+  for (const std::unique_ptr<Message> message = NewMessage(type);;) {
     CO_ASSIGN_OR_RETURN(const bool arrived, co_await from.Read(*message));
     if (!arrived) co_return absl::OkStatus();
     CO_RETURN_IF_ERROR(co_await to.Write(*message));
@@ -44,6 +37,10 @@ Job PassRequests(Rpc& rpc, ClientStream& onward, bool& passing, Signal<>& ended)
 }
 
 }  // namespace
+
+absl::Status ReplicaDied() {
+  return Error(code::kSessionLost, "the replica that held the session has gone; open the page again", "replica_lost");
+}
 
 Task<> Fleet::Join(Call call, std::string address) {
   const absl::Status outcome = co_await engine_.leases().Join(
@@ -201,7 +198,7 @@ Task<> Fleet::AskOthers(const Rpc& rpc, const Message& request, Message& respons
 Job Fleet::TellOthers(const Rpc& rpc, const Message& request) {
   for (const Leases::Peer& peer : (co_await Others(rpc.call)).value_or(std::vector<Leases::Peer>())) {
     std::ignore = co_await ClientFor(rpc, peer.address)
-                      .Ask(rpc.call.Within(1s), NameOf(rpc), request, *New(rpc.method.output_type()));
+                      .Ask(rpc.call.Within(1s), NameOf(rpc), request, *NewMessage(rpc.method.output_type()));
   }
 }
 

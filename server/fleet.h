@@ -12,6 +12,9 @@
 
 namespace browserd {
 
+// `session_lost`, for a session on a replica that has gone.
+absl::Status ReplicaDied();
+
 // This replica among the others that share its store: which of them is to do a piece of work, and how to call them.
 // Without a shared store, it is always this one. Use only on the loop's thread.
 class Fleet {

@@ -6,6 +6,7 @@
 
 #include "browserd/v1/live.pb.h"
 #include "policy/proto_json.h"
+#include "server/rpc/new_message.h"
 #include "server/rpc/status.h"
 
 namespace browserd::live {
@@ -23,10 +24,6 @@ const MethodDescriptor* FindMethod(const std::string& name) {
   if (name == "Live/Watch") return live->FindMethodByName("Watch");
   if (name == "Live/CreateLiveUrl") return live->FindMethodByName("CreateLiveUrl");
   return name == "Management/ListSessions" ? management->FindMethodByName("ListSessions") : nullptr;
-}
-
-std::unique_ptr<Message> NewMessage(const google::protobuf::Descriptor* type) {
-  return std::unique_ptr<Message>(google::protobuf::MessageFactory::generated_factory()->GetPrototype(type)->New());
 }
 
 Task<Json> ReceiveJson(WebSocket& socket) {
