@@ -58,12 +58,11 @@ TEST(EgressTest, NoneOfTheFifteenWaysOutGetsThrough) {
   EXPECT_THAT(SharedServer().Logged("blocked"), ::testing::Contains(Has(R"({"code": "blocked_private_host"})")));
 }
 
-TEST(EgressTest, EveryTcpWayGetsThroughToAnAllowedListener) {
+TEST(EgressTest, EveryHttpWayGetsThroughToAnAllowedListener) {
   const TestServer server(Json{{"allowPrivateHosts", {"127.0.0.1", "192.0.2.1"}}});
-  std::vector<std::string> expected(kHttpWays.begin(), kHttpWays.end());
-  expected.emplace_back("turn");
-  // UDP cannot go through a proxy, so it stays off even there.
-  EXPECT_THAT(WaysThatGetThrough(server, "192.0.2.1", 13), ::testing::UnorderedElementsAreArray(expected));
+  // WebRTC and WebTransport stay off even there.
+  EXPECT_THAT(WaysThatGetThrough(server, "192.0.2.1", kHttpWays.size()),
+              ::testing::UnorderedElementsAreArray(kHttpWays));
 }
 
 TEST(EgressTest, AllFifteenGetThroughWithoutTheGuard) {

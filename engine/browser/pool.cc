@@ -127,6 +127,7 @@ Task<std::unique_ptr<Lease>> Pool::MakeLease(Shelf& shelf) {
 }
 
 Job Pool::Prepare(Shelf& shelf) {
+  const Instant began = life_.now();
   absl::StatusOr<std::unique_ptr<Lease>> lease = co_await MakeLease(shelf);
   --shelf.preparing;
   if (!life_.Check().ok()) {
@@ -140,8 +141,11 @@ Job Pool::Prepare(Shelf& shelf) {
     WarmWhenIdle();
   } else {
     const absl::Status& why = lease.status();
-    ++shelf.failures;
-    shelf.failed_at = life_.now();
+    // One crash fails every context that was being made, and says nothing of the next process.
+    if (began >= shelf.failed_at) {
+      ++shelf.failures;
+      shelf.failed_at = life_.now();
+    }
     shelf.failure = Is(why, code::kNoChromium) ? why : Error(code::kEngineUnavailable, why.message());
     Log(spdlog::level::warn, "chromium.unavailable", {{"error", why.message()}});
   }
