@@ -119,6 +119,7 @@ TEST(SharesTest, LoadsToOneHostTakeTurns) {
   EXPECT_THAT(server.ReadUrl(site.UrlAt("localhost", "/second")), Succeeds());
   auto waiting = std::async([&] { return server.ReadUrl(url); });
   holding.TryCancel();
+  EXPECT_THAT(first.get(), FailsWith("cancelled"));
   EXPECT_THAT(waiting.get(), Succeeds());
 }
 

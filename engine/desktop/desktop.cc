@@ -22,7 +22,7 @@ absl::Status FailureOf(const HostPort& server, std::string_view cause) {
   return Error(code::kEngineError, absl::StrCat("the desktop could not connect to ", server.ToString()), "network");
 }
 
-size_t WeightOf(const std::string& message) { return sizeof message + message.size(); }
+size_t WeightOf(const std::string& message) { return sizeof(std::string) + message.size(); }
 
 }  // namespace
 

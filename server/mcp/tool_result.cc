@@ -94,7 +94,7 @@ ToolResult::ToolResult(v1::CommandResponse reply, const std::optional<std::strin
   if (reply.has_pending_action()) {
     held_ = reply.pending_action();
     SayFailure({{"code", reply.code()}}, false);
-    Show(Pruned(*held_));
+    Show(Pruned(reply.pending_action()));
   } else if (reply.has_code()) {
     SayFailure(browserd::ToJson(reply), reply.engine() != v1::ENGINE_NONE);
   } else if (const auto* field = v1::CommandResponse::descriptor()->FindFieldByNumber(reply.result_case())) {
