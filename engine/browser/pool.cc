@@ -203,7 +203,9 @@ void Pool::Prioritise(Shelf& shelf) {
   if (shares_processor_ && shelf.lent + shelf.waiting > kCrowd) {
     shelf.last_crowded = life_.now();
     for (Host& host : shelf.hosts) {
-      if (!std::exchange(host.gives_way, true)) host.chromium->GiveWay();
+      // Each time, because a process that is being forked escapes it.
+      host.gives_way = true;
+      host.chromium->GiveWay();
     }
   } else if (life_.now() > shelf.last_crowded + kCalmAfter) {
     if (std::erase_if(shelf.hosts, [](const Host& host) { return host.gives_way; }) > 0 && shelf.waiting == 0)

@@ -14,7 +14,7 @@ import { type Bench, skipped } from "./suite.ts";
 
 const REPEATS = 400;
 const COMMANDS: Record<string, object> = {
-  get: { what: "text", selector: "h1" },
+  get: { what: "WHAT_TEXT", selector: "h1" },
   click: { selector: "h1" },
   snapshot: {},
 };
