@@ -58,11 +58,12 @@ TEST(EgressTest, NoneOfTheFifteenWaysOutGetsThrough) {
   EXPECT_THAT(SharedServer().Logged("blocked"), ::testing::Contains(Has(R"({"code": "blocked_private_host"})")));
 }
 
-TEST(EgressTest, EveryHttpWayGetsThroughToAnAllowedListener) {
+TEST(EgressTest, EveryTcpWayGetsThroughToAnAllowedListener) {
   const TestServer server(Json{{"allowPrivateHosts", {"127.0.0.1", "192.0.2.1"}}});
-  // WebRTC and WebTransport stay off even there.
-  EXPECT_THAT(WaysThatGetThrough(server, "192.0.2.1", kHttpWays.size()),
-              ::testing::UnorderedElementsAreArray(kHttpWays));
+  std::vector<std::string> expected(kHttpWays.begin(), kHttpWays.end());
+  expected.emplace_back("turn");
+  // UDP cannot go through a proxy, so it stays off even there.
+  EXPECT_THAT(WaysThatGetThrough(server, "192.0.2.1", 13), ::testing::UnorderedElementsAreArray(expected));
 }
 
 TEST(EgressTest, AllFifteenGetThroughWithoutTheGuard) {

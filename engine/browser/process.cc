@@ -16,7 +16,6 @@
 #include <csignal>
 #include <fstream>
 
-#include "engine/browser/network_changes.h"
 #include "policy/error.h"
 
 namespace browserd {
@@ -101,8 +100,7 @@ bool StopBeingRoot() {
   _exit(127);
 }
 
-[[noreturn]] void BecomeChromium(char** arguments, char** environment, const char* profile, int pipe, int output,
-                                 bool personal) {
+[[noreturn]] void BecomeChromium(char** arguments, char** environment, const char* profile, int pipe, int output) {
   constexpr int kFirstUnused = 5;
   setsid();
   // Chromium's many threads then preempt each other less, which saves a tenth of its CPU time.
@@ -123,8 +121,6 @@ bool StopBeingRoot() {
   }
   if (chdir(profile) != 0) Fail("cannot enter the profile folder");
   if (geteuid() == 0 && !StopBeingRoot()) Fail("cannot change from root to another user");
-  // A person's Chrome may need a setuid helper for its sandbox.
-  if (!personal) HideNetworkChanges();
   // Set last, because changing user clears it.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   execve(arguments[0], arguments, environment);
@@ -183,7 +179,7 @@ absl::StatusOr<std::unique_ptr<Process>> Process::Start(const std::string& progr
       socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pipe.data()) == 0 && pipe2(output.data(), O_CLOEXEC) == 0;
   const pid_t pid = connected ? fork() : -1;
   if (pid == 0) {
-    BecomeChromium(arguments.data(), environment.data(), profile.c_str(), pipe[1], output[1], process->profile_lasts_);
+    BecomeChromium(arguments.data(), environment.data(), profile.c_str(), pipe[1], output[1]);
   }
   absl::Status failure = pid < 0 ? SystemFailure("cannot start Chromium") : absl::OkStatus();
   close(pipe[1]);
