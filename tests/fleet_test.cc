@@ -218,6 +218,7 @@ TEST_F(FleetTest, ARollingRestartUnderLoadFailsNothing) {
 }
 
 TEST_F(FleetTest, WhileTheStoreIsDownWorkInHandGoesOn) {
+  config["agents"][0]["maxSessions"] = 5;
   Start(2);
   ASSERT_THAT(Once(Via(0), "s", "navigate", {{"url", form}}), Succeeds());
   ASSERT_THAT(Once(Via(1), "s", "snapshot"), Succeeds());

@@ -12,7 +12,10 @@ std::string NameOf(const Owner& owner, const std::string& key) {
 Task<std::vector<Leases::Ticket>> SessionManager::TakeQuotaPlaces(const Call& call, const SessionSpec& spec) {
   std::vector<Leases::Ticket> places;
   for (const Quota& quota : spec.quotas) {
-    CO_ASSIGN_OR_RETURN(places.emplace_back(), co_await leases_.TakeOneOf(call, quota.name, quota.limit));
+    absl::StatusOr<Leases::Ticket> place = co_await leases_.TakeOneOf(call, quota.name, quota.limit);
+    // Reads go on while the store is down, within their agent's share of this replica.
+    if (spec.purpose == Purpose::kRead && Is(place.status(), code::kStoreUnavailable)) continue;
+    CO_ASSIGN_OR_RETURN(places.emplace_back(), std::move(place));
     if (places.back()) continue;
     co_return RetryAfter(
         Error(code::kSessionCap, absl::StrCat(quota.subject, " may have ", quota.limit, " sessions open at once"),
