@@ -121,7 +121,8 @@ TEST_F(DesktopTest, ASilentDesktopLosesItsSessionsAndNewOnesFallBack) {
   desktop.process().Signal(SIGSTOP);
   stream.Write({{"snapshot", Json::object()}});
   EXPECT_THAT(server.ReadUrl(site.Url("/me"), {{"user", "cleo"}}), Has(kOnCloud));
-  EXPECT_THAT(server.Logged("fallback"), Contains(Has(R"({"user": "cleo"})")));
+  EXPECT_TRUE(
+      Eventually([&] { return ::testing::Value(server.Logged("fallback"), Contains(Has(R"({"user": "cleo"})"))); }));
   EXPECT_THAT(stream.Read(), FailsWith("session_lost"));
 }
 

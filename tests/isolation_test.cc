@@ -65,7 +65,7 @@ class IsolationTest : public ::testing::Test {
     victim.Do("state", {{"action", "save"}, {"name", "kept"}});
     victim.Do("clipboard", {{"action", "write"}, {"text", kMark}});
     victim.Try("get", On("#none", {{"what", "text"}}), {{"timeoutMs", 200}});
-    screenshot = StringAt(server.Logged("command").back(), "screenshot");
+    screenshot = StringAt(red.Ask("Management/ListLogs", {{"kinds", {"command"}}}).back(), "screenshot");
     victim.Do("session_open", {{"confirmActions", {"click"}}});
     hold = StringAt(victim.Try("click", On("button")), "pendingAction", "confirmationId");
     EXPECT_THAT((std::array{session, screenshot, hold}), ::testing::Each(Not("")));

@@ -77,7 +77,8 @@ TEST_F(LogsTest, EachAgentKeepsOnlyItsShare) {
     EXPECT_THAT(KindsOf(server->As(key).Ask("Management/ListLogs")),
                 ElementsAre("navigation", "command", "session.closed"));
   }
-  EXPECT_THAT(server->Logged("command").back(), Has(R"({"screenshot": null, "noScreenshot": "rate_limited"})"));
+  EXPECT_THAT(server->As("red-key").Ask("Management/ListLogs")[1],
+              Has(R"({"screenshot": null, "details": {"noScreenshot": "rate_limited"}})"));
 }
 
 TEST_F(LogsTest, TheCliFollowsRowsAndClosesSessions) {

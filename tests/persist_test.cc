@@ -156,7 +156,7 @@ TEST_F(PersistTest, WhileTheStoreIsDownNothingOpensLoggedOutAndOpenSessionsCatch
   site.LogIn(staying, "ann");
   site.LogIn(leaving, "bob");
   EXPECT_THAT(leaving.Try("close"), FailsWith("store_unavailable"));
-  EXPECT_FALSE(server->Logged("persist.failed").empty());
+  EXPECT_TRUE(Eventually([&] { return !server->Logged("persist.failed").empty(); }));
 
   valkey.Restart();
   EXPECT_TRUE(Eventually([&] { return site.Who(*server) == "ann ann ann"; }));

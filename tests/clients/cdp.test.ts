@@ -119,7 +119,7 @@ test("requests from pages, frames and workers are held to the rules", async () =
     site.visits.filter((path) => path.startsWith("/out")),
     [],
   );
-  assert.ok(server.logged("blocked").length > 0);
+  await eventually(() => server.logged("blocked").length > 0);
 });
 
 test("WebSockets of pages and workers are held to the domain list", async () => {
@@ -197,7 +197,7 @@ test("a browser that lacks a domain refuses just what needs it", async () => {
   }
   await send({ click: { selector: "button" } });
   assert.match((await send({ snapshot: {} })).snapshot.snapshot, /Done/);
-  assert.equal(server.logged("browser.unguarded").length, 1);
+  await eventually(() => server.logged("browser.unguarded").length === 1);
   // Nothing can stop the redirect, but the page that it ends on is not handed over.
   await assert.rejects(ask(server.address, "Browser/Read", { url: `${site.origin}/away` }), /not a public name/);
   assert.equal((await sessionOn(server, { browser: "listed" })({ sessionOpen: {} })).code, "unsupported");

@@ -56,6 +56,7 @@ test("a captcha is tried again on Browser-Use, where the session stays under its
   assert.equal(moved.engine, "ENGINE_BROWSER_USE");
   assert.ok(!moved.navigate.blocked && !moved.effects?.newTabs);
   assert.equal(fake.browsers[0]?.order.proxyCountryCode, "uk");
+  await eventually(() => server.logged("fallback").length > 0);
   assert.partialDeepStrictEqual(server.logged("fallback"), [
     { from: "cloud", to: "browser-use", blocker: "captcha", ok: true },
   ]);
