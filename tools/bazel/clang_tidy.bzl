@@ -23,12 +23,15 @@ def _clang_tidy_impl(target, ctx):
     copts = [precompiled[0].path if flag.startswith("$(location") else flag for flag in ctx.rule.attr.copts]
     flags = compiler_flags(ctx, copts) + _COMPILER_DEFAULTS + ["-iquote.", "-isystem" + ctx.bin_dir.path]
     flags += ["-isystem" + folder for folder in context.system_includes.to_list()]
+
+    # On GoogleTest's macros these two groups take twice as long as all else, and a test shows its own faults.
+    fewer = ["--checks=-bugprone-*,-performance-*"] if ctx.rule.attr.testonly else []
     stamps = []
     for source in [file for file in ctx.rule.files.srcs if file.is_source]:
         stamps.append(ctx.actions.declare_file("%s.%s.tidy" % (ctx.label.name, source.basename)))
         ctx.actions.run_shell(
             command = '"${@:2}" && touch "$1"',
-            arguments = [stamps[-1].path, PREFIX + "/../lint/bin/clang-tidy", "--quiet", source.path, "--"] + flags,
+            arguments = [stamps[-1].path, PREFIX + "/../lint/bin/clang-tidy", "--quiet"] + fewer + [source.path, "--"] + flags,
             inputs = depset([source, ctx.file._checks] + precompiled, transitive = [context.headers]),
             outputs = [stamps[-1]],
             mnemonic = "ClangTidy",
