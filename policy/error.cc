@@ -1,6 +1,7 @@
 #include "policy/error.h"
 
 #include <absl/strings/cord.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 
 namespace browserd {
@@ -34,6 +35,11 @@ absl::Status RetryAfter(const absl::Status& status, std::chrono::milliseconds de
   const auto seconds = std::chrono::ceil<std::chrono::seconds>(delay).count();
   return WithDetail(WithMessage(status, absl::StrCat(status.message(), "; try again in ", seconds, " s")),
                     "retryAfterMs", absl::StrCat(delay.count()));
+}
+
+std::optional<int> RetryAfterMsOf(const absl::Status& status) {
+  int delay = 0;
+  return absl::SimpleAtoi(DetailOf(status, "retryAfterMs"), &delay) ? std::optional(delay) : std::nullopt;
 }
 
 absl::Status WithContext(const absl::Status& status, std::string_view context) {

@@ -4,6 +4,7 @@
 #include <absl/status/statusor.h>
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -69,6 +70,7 @@ std::string DetailOf(const absl::Status& status, std::string_view name);
 
 // Says when a refused call is worth trying again.
 absl::Status RetryAfter(const absl::Status& status, std::chrono::milliseconds delay);
+std::optional<int> RetryAfterMsOf(const absl::Status& status);
 
 // The same failure with "`context`: " before its message.
 absl::Status WithContext(const absl::Status& status, std::string_view context);

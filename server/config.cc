@@ -23,7 +23,7 @@ absl::StatusOr<std::string> ReadFile(const std::string& path, size_t max_bytes) 
 }
 
 absl::StatusOr<Json> ReadJsonFile(const std::string& path) {
-  ASSIGN_OR_RETURN(std::string text, ReadFile(path, size_t{16} << 20U));
+  ASSIGN_OR_RETURN(std::string text, ReadFile(path, kMaxJsonFileBytes));
   absl::StatusOr<Json> json = ParseShallowJson(std::move(text));
   return json.ok() ? json : WithContext(json.status(), path);
 }

@@ -9,6 +9,8 @@
 
 namespace browserd {
 
+inline constexpr size_t kMaxJsonFileBytes = size_t{16} << 20U;
+
 // Each fails with `invalid_argument` and names the file.
 absl::StatusOr<std::string> ReadFile(const std::string& path, size_t max_bytes);
 absl::StatusOr<Json> ReadJsonFile(const std::string& path);

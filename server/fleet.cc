@@ -20,8 +20,6 @@ constexpr size_t kMaxRemembered = 100'000;
 // A little longer than a missing heartbeat takes to be noticed.
 constexpr Duration kVerdictLimit = 8s;
 
-std::string NameOf(const Rpc& rpc) { return absl::StrCat(rpc.method.service()->name(), "/", rpc.method.name()); }
-
 Task<> Pass(RpcStream& from, RpcStream& to, const google::protobuf::Descriptor* type) {
   for (const std::unique_ptr<Message> message = NewMessage(type);;) {
     CO_ASSIGN_OR_RETURN(const bool arrived, co_await from.Read(*message));
@@ -160,7 +158,7 @@ RpcClient Fleet::ClientFor(const Rpc& rpc, const std::string& address) {
 }
 
 std::unique_ptr<ClientStream> Fleet::Open(const Rpc& rpc, const std::string& address) {
-  return ClientFor(rpc, address).Open(rpc.call, NameOf(rpc));
+  return ClientFor(rpc, address).Open(rpc.call, NameOf(rpc.method));
 }
 
 Task<> Fleet::Relay(Rpc& rpc, const std::string& address, const Message* request) {
@@ -186,7 +184,7 @@ Task<> Fleet::AskOthers(const Rpc& rpc, const Message& request, Message& respons
   for (const Leases::Peer& peer : peers) {
     const std::unique_ptr<Message> answer(response.New());
     absl::Status asked = co_await ClientFor(rpc, peer.address)
-                             .Ask(rpc.call.Within(20s), NameOf(rpc), request, on_each ? response : *answer);
+                             .Ask(rpc.call.Within(20s), NameOf(rpc.method), request, on_each ? response : *answer);
     if (!asked.ok()) asked = co_await Explain(rpc.call, peer.address, asked);
     if (Is(asked, code::kNoSuchThing) || Is(asked, code::kSessionLost) || Is(asked, code::kShuttingDown)) continue;
     CO_RETURN_IF_ERROR(asked);
@@ -198,7 +196,7 @@ Task<> Fleet::AskOthers(const Rpc& rpc, const Message& request, Message& respons
 Job Fleet::TellOthers(const Rpc& rpc, const Message& request) {
   for (const Leases::Peer& peer : (co_await Others(rpc.call)).value_or(std::vector<Leases::Peer>())) {
     std::ignore = co_await ClientFor(rpc, peer.address)
-                      .Ask(rpc.call.Within(1s), NameOf(rpc), request, *NewMessage(rpc.method.output_type()));
+                      .Ask(rpc.call.Within(1s), NameOf(rpc.method), request, *NewMessage(rpc.method.output_type()));
   }
 }
 

@@ -49,7 +49,10 @@ struct Access {
   bool counts_itself = false;
 };
 
-// The server's RPCs, by names such as "Browser/Read".
+// Such as "Browser/Read".
+std::string NameOf(const google::protobuf::MethodDescriptor& method);
+
+// The server's RPCs, by those names.
 class Methods {
  public:
   using Handler = std::function<Task<>(Rpc&)>;

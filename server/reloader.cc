@@ -2,7 +2,11 @@
 
 #include <google/protobuf/util/message_differencer.h>
 
+#include <filesystem>
+#include <set>
+
 #include "engine/base/log.h"
+#include "server/config.h"
 
 namespace browserd {
 
@@ -27,8 +31,44 @@ std::vector<std::string> KeepFixedSettings(const v1::Config& in_force, v1::Confi
 
 }  // namespace
 
+Reloader::Reloader(const Setup& in_force, std::string config_path, v1::Config flags, Apply apply)
+    : in_force_(in_force),
+      seen_(in_force),
+      config_path_(std::move(config_path)),
+      flags_(std::move(flags)),
+      apply_(std::move(apply)) {
+  // A pipe can be read only once, but the key files and certificates that it named may still change.
+  if (std::error_code unknown; !std::filesystem::is_regular_file(config_path_, unknown)) {
+    config_path_.clear();
+    flags_ = in_force.config;
+  }
+  Watch(in_force.config);
+}
+
+void Reloader::Watch(const v1::Config& config) {
+  const v1::TlsConfig& tls = config.tls();
+  std::set<std::string> paths = {config_path_,   config.operator_key_file(), tls.cert_file(),
+                                 tls.key_file(), tls.client_ca_file(),       tls.ca_file()};
+  for (const v1::AgentConfig& agent : config.agents()) paths.insert(agent.api_key_file());
+  paths.erase("");
+  std::erase_if(files_, [&](const auto& file) { return !paths.contains(file.first); });
+  for (const std::string& path : paths) files_.try_emplace(path);
+}
+
+bool Reloader::FilesChanged() {
+  bool changed = false;
+  for (auto& [path, held] : files_) {
+    absl::StatusOr<std::string> holds = ReadFile(path, kMaxJsonFileBytes);
+    changed |= holds != held;
+    held = std::move(holds);
+  }
+  return changed;
+}
+
 void Reloader::Poll() {
-  absl::StatusOr<v1::Config> config = read_();
+  if (!FilesChanged() && settled_) return;
+  absl::StatusOr<v1::Config> config = LoadConfig(config_path_, flags_);
+  if (config.ok()) Watch(*config);
   absl::StatusOr<Setup> now = config.ok() ? Setup::Load(*std::move(config)) : config.status();
   if (now != seen_) {
     seen_ = std::move(now);

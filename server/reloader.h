@@ -1,7 +1,8 @@
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <map>
+#include <string>
 
 #include "server/setup.h"
 
@@ -11,22 +12,26 @@ namespace browserd {
 // what was in force stays.
 class Reloader {
  public:
-  using Read = std::function<absl::StatusOr<v1::Config>()>;
   using Apply = std::function<absl::Status(const Setup&)>;
 
-  Reloader(Setup in_force, Read read, Apply apply)
-      : in_force_(in_force), seen_(std::move(in_force)), read_(std::move(read)), apply_(std::move(apply)) {}
+  Reloader(const Setup& in_force, std::string config_path, v1::Config flags, Apply apply);
 
   // A change counts once two calls in a row have seen it, so that a file is not taken half written.
   void Poll();
 
  private:
+  // Reads the files, which costs far less than parsing them.
+  bool FilesChanged();
+  void Watch(const v1::Config& config);
   absl::Status Take(Setup changed);
 
   Setup in_force_;
   absl::StatusOr<Setup> seen_;
   bool settled_ = true;
-  Read read_;
+  std::string config_path_;
+  v1::Config flags_;
+  // What each held when it was last read.
+  std::map<std::string, absl::StatusOr<std::string>> files_;
   Apply apply_;
 };
 

@@ -17,10 +17,6 @@ namespace {
 using Bidi = grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>;
 using google::protobuf::MethodDescriptor;
 
-std::string NameOf(const MethodDescriptor& method) {
-  return absl::StrCat(method.service()->name(), "/", method.name());
-}
-
 Metadata MetadataOf(const grpc::CallbackServerContext& context) {
   Metadata metadata;
   for (const auto& [key, value] : context.client_metadata()) {
@@ -80,7 +76,9 @@ class RpcFront::Reactor final : public Bidi, public RpcStream {
   Job Serve(const MethodDescriptor& method, Metadata metadata) {
     const Instant began = loop_.Now();
     const std::string name = NameOf(method);
-    const absl::StatusOr<Caller> caller = front_.gate_.Identify(metadata);
+    // The gate learns which tokens have been withdrawn while the replica joins.
+    const absl::Status joined = co_await front_.fleet_.AwaitJoining(call());
+    const absl::StatusOr<Caller> caller = joined.ok() ? front_.gate_.Identify(metadata) : joined;
     absl::Status outcome = caller.status();
     if (caller.ok()) {
       const int hops = front_.fleet_.HopsOf(metadata);
@@ -147,8 +145,6 @@ void RpcFront::RegisterWith(grpc::ServerBuilder& builder) {
 }
 
 Task<> RpcFront::Serve(Rpc& rpc, const Methods::Method& method) {
-  CO_RETURN_IF_ERROR(co_await fleet_.AwaitJoining(rpc.call));
-  CO_RETURN_IF_ERROR(gate_.Check(rpc.caller));
   CO_RETURN_IF_ERROR(CheckAccess(rpc.caller, method.access));
   if (!method.access.counts_itself) CO_RETURN_IF_ERROR(rpc.Count());
   in_hand_.insert(&rpc);

@@ -96,7 +96,7 @@ Server::Server() = default;
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const v1::Config& config, Mode mode) {
   ASSIGN_OR_RETURN(Setup setup, Setup::Load(config));
-  if (mode == Mode::kListening) RETURN_IF_ERROR(Addresses::From(setup));
+  ASSIGN_OR_RETURN(const Addresses addresses, mode == Mode::kListening ? Addresses::From(setup) : Addresses());
   ASSIGN_OR_RETURN(std::unique_ptr<Engine> engine, Engine::Start(config));
   auto server = std::make_unique<Server>();
   Parts& parts = *(server->parts_ = std::make_unique<Parts>(std::move(setup), std::move(engine)));
@@ -110,7 +110,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const v1::Config& config, 
   // A whole upload may come in one message.
   builder.SetMaxReceiveMessageSize(kMaxFileBytes + (1 << 20));
   if (mode == Mode::kListening) {
-    RETURN_IF_ERROR(server->Listen(builder));
+    RETURN_IF_ERROR(server->Listen(addresses, builder));
   } else {
     parts.grpc = builder.BuildAndStart();
     // A plain read needs no store, so it does not wait for one.
@@ -126,11 +126,10 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const v1::Config& config, 
   return server;
 }
 
-absl::Status Server::Listen(grpc::ServerBuilder& builder) {
+absl::Status Server::Listen(Addresses bound, grpc::ServerBuilder& builder) {
   Parts& parts = *parts_;
   Engine& engine = *parts.engine;
   const v1::Config& config = parts.setup.config;
-  ASSIGN_OR_RETURN(Addresses bound, Addresses::From(parts.setup));
   RETURN_IF_ERROR(TuneConnections(config, builder));
   parts.http = std::make_unique<HttpFront>(parts.gate, parts.health, engine.metrics());
   const absl::StatusOr<uint16_t> http_port = parts.http->Listen(bound.http, parts.setup.tls);
@@ -165,9 +164,9 @@ absl::Status Server::Listen(grpc::ServerBuilder& builder) {
   return absl::OkStatus();
 }
 
-void Server::Follow(std::function<absl::StatusOr<v1::Config>()> read) {
+void Server::Follow(const std::string& config_path, const v1::Config& flags) {
   const std::scoped_lock lock(parts_->mutex);
-  parts_->reloader.emplace(parts_->setup, std::move(read), [this](const Setup& setup) { return Apply(setup); });
+  parts_->reloader.emplace(parts_->setup, config_path, flags, [this](const Setup& setup) { return Apply(setup); });
 }
 
 void Server::Tick() {
@@ -180,6 +179,7 @@ void Server::Tick() {
 
 absl::Status Server::Apply(const Setup& setup) {
   Parts& parts = *parts_;
+  // Its last agent cannot be taken from a server that others can reach.
   RETURN_IF_ERROR(Addresses::From(setup));
   RETURN_IF_ERROR(AgentsOf(setup.config));
   if (setup.tls) {

@@ -4,7 +4,6 @@
 #include <grpcpp/channel.h>
 #include <grpcpp/support/channel_arguments.h>
 
-#include <functional>
 #include <memory>
 #include <string>
 
@@ -16,6 +15,7 @@ class ServerBuilder;
 
 namespace browserd {
 
+struct Addresses;
 struct Setup;
 
 // The engine behind a gRPC server. Destroying it ends the calls in hand and every Chromium.
@@ -34,8 +34,8 @@ class Server {
 
   std::shared_ptr<grpc::Channel> InProcessChannel(const grpc::ChannelArguments& arguments) const;
 
-  // From now on, agents, keys, browsers and certificates follow what `read` gives.
-  void Follow(std::function<absl::StatusOr<v1::Config>()> read);
+  // From now on, agents, keys, browsers and certificates follow their files. The arguments are LoadConfig's.
+  void Follow(const std::string& config_path, const v1::Config& flags);
 
   // Fails readiness, opens no more sessions, and serves those in hand until they end or the grace period does.
   void Drain();
@@ -49,7 +49,7 @@ class Server {
  private:
   struct Parts;
 
-  absl::Status Listen(grpc::ServerBuilder& builder);
+  absl::Status Listen(Addresses bound, grpc::ServerBuilder& builder);
   absl::Status Apply(const Setup& setup);
   void Tick();
   std::unique_ptr<Parts> parts_;

@@ -58,9 +58,9 @@ class Run {
     const Subscription to_session = call.CancelWith(session_->life());
     loop_ = std::make_unique<StepLoop>(spec_, call, *session_, driver_, on_step_);
     if (!spec_.request.start_url().empty()) {
-      CO_ASSIGN_OR_RETURN(const Url start,
-                          CheckUrlFor(session_->spec(), session_->egress(), spec_.request.start_url()));
-      session_->workspace().interceptor.NameOrigin(start.Origin());
+      // The caller named it, though it is opened like a URL of the model's.
+      if (const absl::StatusOr<Url> start = ParsePageUrl(spec_.request.start_url()); start.ok())
+        session_->workspace().interceptor.NameOrigin(start->Origin());
       v1::CommandRequest request;
       request.mutable_navigate()->set_url(spec_.request.start_url());
       CO_RETURN_IF_ERROR(co_await driver_.Send(std::move(request)));
@@ -214,7 +214,7 @@ void SetEnding(v1::ExecuteResponse& response, v1::StopReason reason, const absl:
   if (!response.has_output()) response.mutable_output()->set_null_value({});
   if (failure.ok()) return;
   response.set_error(failure.message());
-  if (int delay = 0; absl::SimpleAtoi(DetailOf(failure, "retryAfterMs"), &delay)) response.set_retry_after_ms(delay);
+  if (const auto delay = RetryAfterMsOf(failure)) response.set_retry_after_ms(*delay);
   if (!stopped || reason == STOP_REASON_CONFIRMATION_REQUIRED || response.has_retry_after_ms())
     response.set_code(CodeOf(failure));
 }

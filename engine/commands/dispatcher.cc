@@ -21,13 +21,13 @@ void SetFailure(const absl::Status& failure, v1::CommandResponse& response) {
   response.set_code(CodeOf(failure));
   response.set_error(failure.message());
   if (std::string reason = ReasonOf(failure); !reason.empty()) response.set_reason(std::move(reason));
-  if (int delay = 0; absl::SimpleAtoi(DetailOf(failure, "retryAfterMs"), &delay)) response.set_retry_after_ms(delay);
+  if (const auto delay = RetryAfterMsOf(failure)) response.set_retry_after_ms(*delay);
 }
 
 Duration BudgetOf(const v1::CommandRequest& request, const BrowserProfile& profile) {
   if (request.has_timeout_ms()) return request.timeout_ms() * 1ms;
   // The pauses that a command asks for come on top.
-  const bool asks_model = TraitsOf(*CommandOf(request)).uses_model() && request.act().ref().empty();
+  const bool asks_model = TraitsOf(request).uses_model() && request.act().ref().empty();
   const int64_t pauses = (asks_model ? 120'000 : 0) + request.wait().ms() +
                          (int64_t{request.type().delay()} + 5) * std::ssize(request.type().text());
   return std::min<Duration>((profile.settings.default_timeout_ms() + pauses) * 1ms, 901s);
@@ -220,7 +220,7 @@ Task<> Dispatcher::Perform(Scope& scope, v1::CommandResponse& response) {
   const v1::CommandRequest& request = *scope.request;
   if (CommandOf(request) == nullptr) co_return Invalid("the request has no command that this server knows");
   CO_RETURN_IF_ERROR(CheckFields(request));
-  const v1::CommandTraits& traits = TraitsOf(*CommandOf(request));
+  const v1::CommandTraits& traits = TraitsOf(request);
   if (request.has_confirm() && !scope.caller.may_approve) {
     co_return Error(code::kForbidden,
                     "this caller may not approve; a person can, in the live view or with the agent's key");

@@ -38,7 +38,7 @@ bool IsAnonymous(const Request& request) {
     case Request::kFrame:
       return true;
     default:
-      return TraitsOf(*CommandOf(request)).read_only() && request.wait().fn().empty();
+      return TraitsOf(request).read_only() && request.wait().fn().empty();
   }
 }
 

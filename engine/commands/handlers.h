@@ -54,7 +54,8 @@ void AddWaitingCommands(Handlers& handlers);
 
 // The field of the request's command; null if it has none.
 const google::protobuf::FieldDescriptor* CommandOf(const v1::CommandRequest& request);
-const v1::CommandTraits& TraitsOf(const google::protobuf::FieldDescriptor& command);
+// The request must have a command.
+const v1::CommandTraits& TraitsOf(const v1::CommandRequest& request);
 
 // As its traits say, except where that depends on the command's action.
 v1::CommandTraits::Needs NeedsOf(const v1::CommandRequest& request);

@@ -18,12 +18,14 @@ std::string TableOf(const std::string& agent) { return TableName("logs", {agent,
 
 }  // namespace
 
+std::string RowTime(absl::Time time) { return absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ", time, absl::UTCTimeZone()); }
+
 void Journal::Write(std::string_view kind, Json fields) {
   Log(spdlog::level::info, kind, fields);
   if (kind == "blocked") metrics_.CountBlocked(StringAt(fields, "code"));
   if (kind == "session.closed") metrics_.CountClosed(StringAt(fields, "cause"));
   fields["event"] = kind;
-  fields["time"] = absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ", absl::Now(), absl::UTCTimeZone());
+  fields["time"] = RowTime(absl::Now());
   written_.Emit(fields);
   if (!keeps_rows() || !life_.Check().ok()) return;
   if (unsent_bytes_ > kMaxUnsentBytes) return metrics_.CountRowsLost(1);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/time/time.h>
+
 #include <map>
 #include <string>
 #include <vector>
@@ -16,6 +18,9 @@ struct JournalLimits {
   int rows = 200'000;
   int screenshot_mb = 50;
 };
+
+// As rows write their time. Such texts sort as the times do.
+std::string RowTime(absl::Time time);
 
 // The log rows of sessions. Each goes out as a JSON line at once, and to the store, sealed, a moment later. A row is
 // a flat object; log_query.h names its common fields. Use only on the loop's thread.

@@ -32,7 +32,7 @@ absl::StatusOr<LogQuery> LogQuery::From(Journal& journal, const std::vector<std:
     absl::Time since;
     if (!absl::ParseTime(absl::RFC3339_full, text, &since, nullptr))
       return Invalid("since must be a time such as 2030-01-31T12:00:00Z");
-    query.since_ = absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ", since, absl::UTCTimeZone());
+    query.since_ = RowTime(since);
   }
   for (const std::string& agent : agents) query.seen_[agent];
   return query;

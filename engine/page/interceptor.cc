@@ -72,7 +72,7 @@ PageSetup Interceptor::Setup() const {
 
 Interceptor::Headers& Interceptor::NameOrigin(const std::string& origin) {
   constexpr size_t kMaxOrigins = 1000;
-  if (origins.size() == kMaxOrigins) origins.erase(origins.begin());
+  if (origins.size() == kMaxOrigins && !origins.contains(origin)) origins.erase(origins.begin());
   return origins[origin];
 }
 

@@ -39,7 +39,7 @@ Session::Session(Loop& loop, SessionSpec spec)
       workspace_(spec_.purpose),
       logins_(std::make_shared<Logins>(workspace_)) {
   AlsoHold(profile().settings.confirm_actions());
-  subscriptions_.push_back(workspace_.events().Subscribe([this](const PageEvent& event) { OnPageEvent(event); }));
+  to_page_events_ = workspace_.events().Subscribe([this](const PageEvent& event) { OnPageEvent(event); });
 }
 
 std::shared_ptr<Session> Session::Start(Loop& loop, SessionSpec spec) {

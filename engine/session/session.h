@@ -133,7 +133,7 @@ class Session : public std::enable_shared_from_this<Session> {
   Holds holds_;
   Workspace workspace_;
   std::shared_ptr<Logins> logins_;
-  std::vector<Subscription> subscriptions_;
+  Subscription to_page_events_;
 };
 
 // Fills in the wall fields that a read's result and a navigation's both have, and logs the wall.

@@ -1,5 +1,4 @@
 #include <csignal>
-#include <filesystem>
 
 #include "engine/base/log.h"
 #include "server/cli/invocation.h"
@@ -16,11 +15,7 @@ int Serve(const Invocation& invocation) {
   StartLogging(spdlog::level::info);
   absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(*config, Server::Mode::kListening);
   if (!server.ok()) return Fail(server.status(), false);
-  // A pipe can be read only once, but its key files and certificates may still change.
-  std::error_code unknown;
-  const bool can_reread = std::filesystem::is_regular_file(invocation.config_path, unknown);
-  (*server)->Follow(
-      [&, can_reread] { return can_reread ? LoadConfig(invocation.config_path, invocation.config_flags) : config; });
+  (*server)->Follow(invocation.config_path, invocation.config_flags);
   Log(spdlog::level::info, "server.listening",
       {{"address", (*server)->address()}, {"httpAddress", (*server)->http_address()}});
   if (AwaitStopSignal() == SIGTERM) {

@@ -34,9 +34,8 @@ HttpResponse Refusal(const absl::Status& failure) {
   if (absl::IsResourceExhausted(failure)) status = 429;
   HttpResponse response = Refusal(status, absl::StrCat(CodeOf(failure), ": ", failure.message()));
   if (status == 401) response.headers["www-authenticate"] = "Bearer";
-  if (int64_t delay = 0; absl::SimpleAtoi(DetailOf(failure, "retryAfterMs"), &delay)) {
-    response.headers["retry-after"] = absl::StrCat((delay + 999) / 1000);
-  }
+  if (const auto delay = RetryAfterMsOf(failure))
+    response.headers["retry-after"] = absl::StrCat((*delay + 999L) / 1000);
   return response;
 }
 

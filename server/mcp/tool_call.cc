@@ -4,20 +4,13 @@
 
 #include "engine/base/random.h"
 #include "engine/commands/file_chunks.h"
+#include "engine/commands/handlers.h"
 #include "policy/proto_json.h"
 
 namespace browserd::mcp {
 namespace {
 
 using Request = v1::CommandRequest;
-
-const v1::CommandTraits& TraitsOf(const Request& request) {
-  return Request::descriptor()
-      ->FindFieldByNumber(request.command_case())
-      ->message_type()
-      ->options()
-      .GetExtension(v1::command);
-}
 
 bool OpensPage(const Request& request) {
   return request.has_navigate() || request.has_back() || request.has_forward() || request.has_reload() ||

@@ -24,9 +24,9 @@ grpc::Status ToRpcStatus(const absl::Status& status) {
   // It travels twice in the trailers, which clients limit to 8 KB.
   details.set_message(Shorten(status.message(), CountChars(status.message()) == status.message().size() ? 1500 : 450));
   std::ignore = details.add_details()->PackFrom(info);
-  if (int64_t delay = 0; absl::SimpleAtoi(DetailOf(status, "retryAfterMs"), &delay)) {
+  if (const auto delay = RetryAfterMsOf(status)) {
     google::rpc::RetryInfo retry;
-    *retry.mutable_retry_delay() = google::protobuf::util::TimeUtil::MillisecondsToDuration(delay);
+    *retry.mutable_retry_delay() = google::protobuf::util::TimeUtil::MillisecondsToDuration(*delay);
     std::ignore = details.add_details()->PackFrom(retry);
   }
   return {static_cast<grpc::StatusCode>(status.code()), details.message(), details.SerializeAsString()};
