@@ -17,9 +17,6 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
-constexpr size_t kMaxStringBytes = 1'000'000;
-constexpr int kMaxItems = 1000;
-
 // One value of a field, repeated or not.
 class Value {
  public:
@@ -30,9 +27,9 @@ class Value {
     return field_.is_repeated() ? reflection_.GetRepeatedMessage(message_, &field_, index_)
                                 : reflection_.GetMessage(message_, &field_);
   }
-  std::string AsString() const {
-    return field_.is_repeated() ? reflection_.GetRepeatedString(message_, &field_, index_)
-                                : reflection_.GetString(message_, &field_);
+  std::string_view AsString() const {
+    return field_.is_repeated() ? reflection_.GetRepeatedStringReference(message_, &field_, index_, &scratch_)
+                                : reflection_.GetStringReference(message_, &field_, &scratch_);
   }
   const google::protobuf::EnumValueDescriptor* AsEnum() const {
     return field_.enum_type()->FindValueByNumber(field_.is_repeated()
@@ -50,6 +47,7 @@ class Value {
   const FieldDescriptor& field_;
   const google::protobuf::Reflection& reflection_;
   int index_;
+  mutable std::string scratch_;
 };
 
 int CountOf(const Message& message, const FieldDescriptor& field) {
@@ -58,16 +56,30 @@ int CountOf(const Message& message, const FieldDescriptor& field) {
                              : static_cast<int>(reflection.HasField(message, &field));
 }
 
-absl::Status CheckValue(const Value& value, const FieldDescriptor& field, const v1::FieldRule& rule) {
-  const std::string_view name = field.json_name();
+absl::Status CheckJsonSize(const Message& json, size_t most, std::string_view name) {
+  // No value is eight times as long on the wire as in JSON, so what is far too large need not be written out.
+  if (json.ByteSizeLong() / 8 <= most && DumpJson(ToJson(json)).size() <= most) return absl::OkStatus();
+  return Invalid(absl::StrCat(name, " is too large as JSON; the limit is ", most, " bytes"));
+}
+
+// `field` is a map's value if `rule` and `name` are the map's.
+absl::Status CheckValue(const Value& value, const FieldDescriptor& field, const v1::FieldRule& rule,
+                        std::string_view name) {
   switch (field.type()) {
     case FieldDescriptor::TYPE_MESSAGE:
+      if (field.is_map()) {
+        const Message& entry = value.AsMessage();
+        const FieldDescriptor& mapped = *field.message_type()->map_value();
+        const Value key(entry, *field.message_type()->map_key(), 0);
+        RETURN_IF_ERROR(CheckSize(key.AsString(), rule.max_key_bytes(), absl::StrCat("a name in ", name)));
+        return CheckValue({entry, mapped, 0}, mapped, rule, absl::StrCat(Quote(key.AsString()), " in ", name));
+      }
       if (field.message_type()->file()->package() != "google.protobuf") return CheckFields(value.AsMessage());
-      if (value.AsMessage().ByteSizeLong() <= kMaxStringBytes) return absl::OkStatus();
-      return Invalid(absl::StrCat(name, " is larger than ", kMaxStringBytes, " bytes"));
+      return CheckJsonSize(value.AsMessage(), rule.max_bytes(), name);
     case FieldDescriptor::TYPE_STRING:
-      if (rule.selector()) return CheckSelector(value.AsString(), name);
-      return CheckSize(value.AsString(), rule.has_max_bytes() ? rule.max_bytes() : kMaxStringBytes, name);
+    case FieldDescriptor::TYPE_BYTES:
+      if (rule.selector()) RETURN_IF_ERROR(CheckSelector(value.AsString(), name));
+      return rule.has_max_bytes() ? CheckSize(value.AsString(), rule.max_bytes(), name) : absl::OkStatus();
     case FieldDescriptor::TYPE_ENUM:
       if (value.AsEnum() != nullptr && value.AsEnum()->number() != 0) return absl::OkStatus();
       return Invalid(absl::StrCat(name, " must be one of ", absl::StrJoin(Spellings(*field.enum_type()), ", ")));
@@ -115,8 +127,10 @@ absl::Status CheckFields(const Message& message) {
     const v1::FieldRule& rule = field.options().GetExtension(v1::rule);
     const int count = CountOf(message, field);
     if (count == 0 && rule.required()) return Invalid(absl::StrCat(field.json_name(), " is required"));
-    if (count > kMaxItems) return Invalid(absl::StrCat(field.json_name(), " has more than ", kMaxItems, " items"));
-    for (int index = 0; index < count; ++index) RETURN_IF_ERROR(CheckValue({message, field, index}, field, rule));
+    if (rule.has_max_items() && count > rule.max_items())
+      return Invalid(absl::StrCat(field.json_name(), " has ", count, " items; the limit is ", rule.max_items()));
+    for (int index = 0; index < count; ++index)
+      RETURN_IF_ERROR(CheckValue({message, field, index}, field, rule, field.json_name()));
   }
   return absl::OkStatus();
 }

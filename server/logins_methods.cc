@@ -3,6 +3,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "browserd/v1/logins.pb.h"
+#include "engine/commands/file_chunks.h"
 #include "engine/engine.h"
 #include "engine/session/saved_logins.h"
 #include "policy/storage_state.h"
@@ -10,6 +11,8 @@
 
 namespace browserd {
 namespace {
+
+constexpr Access kOwners{.keys = true, .operator_key = true, .tokens = true};
 
 // Whether a request is about what `persist` keeps, and not about a saved state.
 template <typename Request>
@@ -64,17 +67,26 @@ Task<v1::ImportStateResponse> ImportState(Call call, SavedLogins saved, v1::Impo
   co_return response;
 }
 
-Task<v1::ExportStateResponse> ExportState(Call call, SavedLogins saved, v1::ExportStateRequest request) {
+Task<> ExportState(Rpc& rpc) {
+  v1::ExportStateRequest request;
+  CO_RETURN_IF_ERROR(co_await ReadRequest(rpc, request));
+  CO_RETURN_IF_ERROR(CheckFields(request));
+  CO_ASSIGN_OR_RETURN(Owner owner, rpc.caller.OwnerOf(request.user(), request.agent()));
+  SavedLogins saved(rpc.engine.vault(), std::move(owner));
   CO_ASSIGN_OR_RETURN(const bool persisted, NamesBrowser(request));
   SavedLogins::Persisted found;
   if (persisted) {
-    CO_ASSIGN_OR_RETURN(found, co_await saved.PersistedFor(call, request.browser()));
+    CO_ASSIGN_OR_RETURN(found, co_await saved.PersistedFor(rpc.call, request.browser()));
   } else {
-    CO_ASSIGN_OR_RETURN(found.state, co_await saved.State(call, request.name()));
+    CO_ASSIGN_OR_RETURN(found.state, co_await saved.State(rpc.call, request.name()));
   }
-  v1::ExportStateResponse response;
-  response.set_data(WriteStorageState(found.state));
-  co_return response;
+  const std::string file = WriteStorageState(found.state);
+  for (size_t at = 0; at < file.size(); at += kChunkBytes) {
+    v1::ExportStateResponse part;
+    part.set_data(std::string_view(file).substr(at, kChunkBytes));
+    CO_RETURN_IF_ERROR(co_await rpc.stream.Write(part));
+  }
+  co_return absl::OkStatus();
 }
 
 Task<v1::Deleted> DeleteState(Call call, SavedLogins saved, v1::DeleteStateRequest request) {
@@ -94,8 +106,7 @@ Task<Response> ForOwner(asio::awaitable<absl::StatusOr<Response>> (*handle)(Call
 template <typename Request, typename Response>
 void Add(Methods& methods, std::string_view name,
          asio::awaitable<absl::StatusOr<Response>> (*handle)(Call, SavedLogins, Request)) {
-  methods.AddUnary<Request, Response>(absl::StrCat("Logins/", name),
-                                      {.keys = true, .operator_key = true, .tokens = true},
+  methods.AddUnary<Request, Response>(absl::StrCat("Logins/", name), kOwners,
                                       std::bind_front(ForOwner<Request, Response>, handle));
 }
 
@@ -107,7 +118,7 @@ void AddLoginsMethods(Methods& methods) {
   Add(methods, "DeleteCredential", DeleteCredential);
   Add(methods, "ListStates", ListStates);
   Add(methods, "ImportState", ImportState);
-  Add(methods, "ExportState", ExportState);
+  methods.AddStream("Logins/ExportState", kOwners, ExportState);
   Add(methods, "DeleteState", DeleteState);
 }
 

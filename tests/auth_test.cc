@@ -181,7 +181,7 @@ TEST_F(AuthTest, NoCommandGivesThePasswordBack) {
   }
   EXPECT_THAT(replies, AllOf(Not(HasSubstr(kPiece)), HasSubstr("the file holds a stored password")));
   std::string saved;
-  absl::Base64Unescape(StringAt(server->Ask("Logins/ExportState", {{"user", user}, {"name", "default"}}), "data"),
+  absl::Base64Unescape(StringAt(server->Ask("Logins/ExportState", {{"user", user}, {"name", "default"}}).at(0), "data"),
                        &saved);
   EXPECT_THAT(saved, AllOf(Not(HasSubstr(kPiece)), HasSubstr(R"("name":"id")")));
 

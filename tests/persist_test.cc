@@ -22,7 +22,8 @@ class PersistTest : public ::testing::Test {
   bool Stores(const std::string& text) const {
     return Eventually([&] {
       std::string file;
-      absl::Base64Unescape(StringAt(server->Ask("Logins/ExportState", {{"browser", "kept"}}), "data"), &file);
+      const Json parts = server->Ask("Logins/ExportState", {{"browser", "kept"}});
+      absl::Base64Unescape(StringAt(parts.is_array() ? parts.at(0) : parts, "data"), &file);
       return file.contains(text);
     });
   }

@@ -77,14 +77,16 @@ int ImportState(const Invocation& invocation) {
 
 int ExportState(const Invocation& invocation) {
   v1::ExportStateRequest request;
-  v1::ExportStateResponse response;
+  v1::ExportStateResponse part;
+  std::string file;
   absl::Status done = FromJson(WithDefaultName(invocation).request, request);
   const auto client = done.ok() ? Client::Connect(invocation) : done;
-  done = client.ok() ? (*client)->Ask("Logins/ExportState", request, response) : client.status();
-  if (done.ok()) done = SaveFile(invocation.path, response.data(), true);
+  done =
+      client.ok() ? (*client)->Ask("Logins/ExportState", request, part, [&] { file += part.data(); }) : client.status();
+  if (done.ok()) done = SaveFile(invocation.path, file, true);
   if (!done.ok()) return Fail(done, invocation.json);
   if (invocation.json) {
-    PrintJson({{"path", invocation.path}, {"size", response.data().size()}});
+    PrintJson({{"path", invocation.path}, {"size", file.size()}});
   } else {
     Remark(absl::StrCat("saved ", invocation.path, "; whoever has it has its logins"));
   }

@@ -60,7 +60,7 @@ class Page {
   static std::string LimitsOf(const FieldDescriptor& field) {
     const v1::FieldRule& rule = field.options().GetExtension(v1::rule);
     return absl::StrCat(rule.required() ? ", required" : "",
-                        rule.has_min() ? absl::StrFormat(", %.10g to %.10g", rule.min(), rule.max()) : "",
+                        rule.has_min() ? absl::StrFormat(", %.12g to %.12g", rule.min(), rule.max()) : "",
                         rule.has_max_bytes() ? absl::StrCat(", up to ", rule.max_bytes(), " bytes") : "");
   }
 
