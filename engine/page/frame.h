@@ -31,6 +31,9 @@ class Frame {
   // The id of the document's own script world; empty until there is one. Known only where the Runtime domain is on.
   const std::string& page_world() const { return page_world_; }
 
+  // The id of the world that our script runs in, which is unique only on the frame's channel.
+  int world() const { return world_; }
+
   const std::string& origin() const { return origin_; }
 
   // Turns the protocol's ways of saying that `document` has gone into reason `navigated`.

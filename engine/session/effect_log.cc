@@ -1,5 +1,6 @@
 #include "engine/session/effect_log.h"
 
+#include "policy/entered_text.h"
 #include "policy/text.h"
 
 namespace browserd {
@@ -11,6 +12,7 @@ constexpr size_t kMaxUrlChars = 8000;
 }  // namespace
 
 void EffectLog::OnEvent(const PageEvent& event, const Tabs& tabs) {
+  if (event.method == "Runtime.bindingCalled" && StringAt(event.params, "name") == "reportToServer") OnReport(event);
   if (event.method == "Page.windowOpen") tabs_expected_ = tabs.opened() + 1;
   if (!tabs.active() || tabs.active()->page.get() != &event.page) return;
   const bool arrived =
@@ -20,6 +22,21 @@ void EffectLog::OnEvent(const PageEvent& event, const Tabs& tabs) {
     effects_.mutable_navigation()->set_url(FirstChars(event.page.navigation().url(), kMaxUrlChars));
     loaded_document_ = loaded_document_ || arrived;
   }
+}
+
+void EffectLog::OnReport(const PageEvent& event) {
+  const Json report = ParseJson(StringAt(event.params, "payload")).value_or(Json());
+  if (FlagAt(report, "stoppedSubmission")) {
+    for (const auto& [id, frame] : event.page.frames().all()) {
+      if (frame->channel() == event.channel && frame->world() == IntAt(event.params, "executionContextId"))
+        late_submission_ = frame;
+    }
+    return;
+  }
+  // Many fields dress their text up only once they have lost the focus.
+  const bool reformatted = report.contains("was") && IsReformatting(StringAt(report, "was"), StringAt(report, "now"));
+  if (!reformatted && effects_.changed_fields_size() < kMaxOfAKind)
+    effects_.add_changed_fields(StringAt(report, "changedField"));
 }
 
 void EffectLog::OnDialog(const Dialog& dialog) {

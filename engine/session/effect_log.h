@@ -1,6 +1,8 @@
 #pragma once
 
+#include <memory>
 #include <string>
+#include <utility>
 
 #include "browserd/v1/effects.pb.h"
 #include "engine/page/dialogs.h"
@@ -22,11 +24,17 @@ class EffectLog {
 
   v1::Effects Take(const Tabs& tabs);
 
+  // The frame in which the page script has stopped a form's submission between inputs, if any.
+  std::shared_ptr<Frame> TakeLateSubmission() { return std::exchange(late_submission_, {}).lock(); }
+
   // The tabs that are open now will not be reported as new.
   void SkipNewTabs(const Tabs& tabs) { tabs_reported_ = tabs.opened(); }
 
  private:
+  void OnReport(const PageEvent& event);
+
   v1::Effects effects_;
+  std::weak_ptr<Frame> late_submission_;
   int tabs_reported_ = 1;
   int tabs_expected_ = 0;
   bool loaded_document_ = false;
