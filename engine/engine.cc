@@ -78,6 +78,7 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Start(const v1::Config& config) 
   engine->models_ = std::move(*models);
   RETURN_IF_ERROR(engine->sources_.hosted().Configure(complete, ProcessEnvironment));
   engine->sources_.UseDesktops(engine->desktops_);
+  engine->vault_->UseAgents(engine->tenants_.all());
   RETURN_IF_ERROR(engine->Reconfigure(complete));
   engine->thread_ = std::jthread([&io = engine->loop_.io()] { io.run(); });
   return engine;

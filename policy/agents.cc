@@ -48,6 +48,10 @@ absl::StatusOr<Agent> AgentOf(const v1::AgentConfig& listed, const PrivateHosts&
     RETURN_IF_ERROR(CheckRange(listed.max_usd_per_day(), 0.0, 1e9, place + "maxUsdPerDay"));
     agent.max_usd_per_day = listed.max_usd_per_day();
   }
+  if (listed.has_max_logins_mb()) {
+    RETURN_IF_ERROR(CheckRange(listed.max_logins_mb(), 0, 100'000'000, place + "maxLoginsMb"));
+    agent.max_logins_mb = listed.max_logins_mb();
+  }
   return agent;
 }
 

@@ -37,6 +37,7 @@ struct Agent {
   std::optional<int> max_sessions;
   std::optional<double> max_requests_per_second;
   std::optional<double> max_usd_per_day;
+  int max_logins_mb = 256;
 };
 
 using Agents = std::map<std::string, Agent, std::less<>>;

@@ -14,7 +14,7 @@ namespace {
 // A table is a hash of its values, a sorted set of its keys and another of when each ends. Every operation is one
 // script that starts with this, and goes by the store's clock, so that the replicas' clocks need not agree.
 constexpr std::string_view kPrelude = R"lua(
-local values, order, ends, sequence = unpack(KEYS)
+local values, order, ends, sequence, accounts = unpack(KEYS)
 local clock = redis.call('TIME')
 local micros = clock[1] * 1e6 + clock[2]
 local now = math.floor(micros / 1000)
@@ -43,7 +43,7 @@ remove(redis.call('ZRANGEBYSCORE', ends, '-inf', now))
 constexpr std::string_view kGet = "return redis.call('HGET', values, ARGV[1])";
 
 constexpr std::string_view kPut = R"lua(
-local key, value, life, capacity, must_exist, makes_room, replaces = unpack(ARGV)
+local key, value, life, capacity, must_exist, makes_room, account, account_bytes, entry_bytes, replaces = unpack(ARGV)
 local present = redis.call('HGET', values, key)
 if present then
   if replaces and replaces ~= present then return {'taken', present} end
@@ -54,6 +54,12 @@ else
     if makes_room ~= '1' then return 'full' end
     remove(redis.call('ZRANGE', ends, 0, excess - 1))
   end
+end
+if account ~= '' then
+  local growth = #value - (present and #present or -entry_bytes)
+  local sum = tonumber(redis.call('HGET', accounts, account) or 0) + growth
+  if growth > 0 and sum > tonumber(account_bytes) then return 'overdrawn' end
+  redis.call('HINCRBY', accounts, account, growth)
 end
 set(key, value, life)
 end_with_last_entry()
@@ -94,11 +100,12 @@ return entries
 constexpr std::string_view kKeys = "return redis.call('ZRANGE', order, 0, -1)";
 
 constexpr std::string_view kDelete = R"lua(
-local any_value, holding, gone = ARGV[1] == '1', ARGV[2], 0
-for index = 3, #ARGV do
+local any_value, holding, account, entry_bytes, gone = ARGV[1] == '1', ARGV[2], ARGV[3], ARGV[4], 0
+for index = 5, #ARGV do
   local present = redis.call('HGET', values, ARGV[index])
   if present and (any_value or present == holding) then
     remove({ARGV[index]})
+    if account ~= '' then redis.call('HINCRBY', accounts, account, -#present - entry_bytes) end
     gone = gone + 1
   end
 end
@@ -131,8 +138,15 @@ class RedisStore final : public Store {
   }
 
   Task<Outcome> Put(Call call, std::string table, std::string key, std::string value, Terms terms) override {
-    Strings arguments = {
-        key, "", LifeOf(terms.life), absl::StrCat(terms.capacity), Flag(terms.must_exist), Flag(terms.makes_room)};
+    Strings arguments = {key,
+                         "",
+                         LifeOf(terms.life),
+                         absl::StrCat(terms.capacity),
+                         Flag(terms.must_exist),
+                         Flag(terms.makes_room),
+                         terms.account,
+                         absl::StrCat(terms.account_bytes),
+                         absl::StrCat(kEntryBytes)};
     arguments[1] = std::move(value);
     if (terms.replaces) arguments.push_back(*std::move(terms.replaces));
     CO_ASSIGN_OR_RETURN(Strings reply, co_await Eval(call, kPut, table, std::move(arguments)));
@@ -141,6 +155,7 @@ class RedisStore final : public Store {
     if (reply[0] == "replaced") co_return Outcome{Outcome::kReplaced};
     if (reply[0] == "taken") co_return Outcome{Outcome::kTaken, std::move(reply[1])};
     if (reply[0] == "full") co_return Outcome{Outcome::kFull};
+    if (reply[0] == "overdrawn") co_return Outcome{Outcome::kOverdrawn};
     co_return Garbled();
   }
 
@@ -168,8 +183,9 @@ class RedisStore final : public Store {
 
   Task<Strings> Keys(Call call, std::string table) override { return Eval(call, kKeys, table, {}); }
 
-  Task<int> Delete(Call call, std::string table, Strings keys, std::optional<std::string> holding) override {
-    keys.insert(keys.begin(), {Flag(!holding), holding.value_or("")});
+  Task<int> DeleteOnAccount(Call call, std::string table, Strings keys, std::optional<std::string> holding,
+                            std::string account) override {
+    keys.insert(keys.begin(), {Flag(!holding), holding.value_or(""), account, absl::StrCat(kEntryBytes)});
     CO_ASSIGN_OR_RETURN(const Strings reply, co_await Eval(call, kDelete, table, std::move(keys)));
     CO_ASSIGN_OR_RETURN(const double gone, NumberIn(reply));
     co_return static_cast<int>(gone);
@@ -182,8 +198,9 @@ class RedisStore final : public Store {
 
  private:
   Task<Strings> Eval(const Call& call, std::string_view script, const std::string& table, Strings arguments) {
-    arguments.insert(arguments.begin(), {"EVAL", absl::StrCat(kPrelude, script), "4", "browserd:values:" + table,
-                                         "browserd:order:" + table, "browserd:ends:" + table, "browserd:sequence"});
+    arguments.insert(arguments.begin(),
+                     {"EVAL", absl::StrCat(kPrelude, script), "5", "browserd:values:" + table,
+                      "browserd:order:" + table, "browserd:ends:" + table, "browserd:sequence", "browserd:accounts"});
     return client_->Run(call, std::move(arguments));
   }
 

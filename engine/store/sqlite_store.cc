@@ -36,6 +36,19 @@ void Set(SqliteDatabase& db, std::string_view table, std::string_view key, std::
   db.Run("REPLACE INTO entries VALUES (?, ?, ?, ?)", {table, key, NowMillis() + Millis(life), value});
 }
 
+double AddTo(SqliteDatabase& db, std::string_view table, std::string_view key, double amount, Duration life) {
+  double sum = 0;
+  if (!absl::SimpleAtod(Find(db, table, key).value_or("0"), &sum)) sum = 0;
+  sum += amount;
+  Set(db, table, key, absl::StrFormat("%.17g", sum), life);
+  return sum;
+}
+
+// Gives the account's new sum.
+int64_t Charge(SqliteDatabase& db, std::string_view account, int64_t bytes) {
+  return static_cast<int64_t>(AddTo(db, "accounts", account, static_cast<double>(bytes), Call::kForever));
+}
+
 Store::Outcome PutOnTerms(SqliteDatabase& db, std::string_view table, std::string_view key, std::string_view value,
                           const Store::Terms& terms) {
   using enum Store::Outcome::Kind;
@@ -49,6 +62,13 @@ Store::Outcome PutOnTerms(SqliteDatabase& db, std::string_view table, std::strin
       db.Run(
           "DELETE FROM entries WHERE rowid IN (SELECT rowid FROM entries WHERE tbl = ? ORDER BY expires, key LIMIT ?)",
           {table, excess});
+    }
+  }
+  if (!terms.account.empty()) {
+    const int64_t growth = std::ssize(value) - (present ? std::ssize(*present) : -Store::kEntryBytes);
+    if (Charge(db, terms.account, growth) > terms.account_bytes && growth > 0) {
+      Charge(db, terms.account, -growth);
+      return {kOverdrawn};
     }
   }
   Set(db, table, key, value, terms.life);
@@ -120,13 +140,7 @@ class SqliteStore final : public Store {
   }
 
   Task<double> Add(Call call, std::string table, std::string key, double amount, Duration life) override {
-    return Write<double>(call, [=](SqliteDatabase& db) {
-      double sum = 0;
-      if (!absl::SimpleAtod(Find(db, table, key).value_or("0"), &sum)) sum = 0;
-      sum += amount;
-      Set(db, table, key, absl::StrFormat("%.17g", sum), life);
-      return sum;
-    });
+    return Write<double>(call, [=](SqliteDatabase& db) { return AddTo(db, table, key, amount, life); });
   }
 
   Task<std::vector<Entry>> Scan(Call call, std::string table, Range range) override {
@@ -155,14 +169,15 @@ class SqliteStore final : public Store {
     });
   }
 
-  Task<int> Delete(Call call, std::string table, std::vector<std::string> keys,
-                   std::optional<std::string> holding) override {
+  Task<int> DeleteOnAccount(Call call, std::string table, std::vector<std::string> keys,
+                            std::optional<std::string> holding, std::string account) override {
     return Erase(call, [=](SqliteDatabase& db) {
       int gone = 0;
       for (const std::string& key : keys) {
         const std::optional<std::string> present = Find(db, table, key);
         if (!present || (holding && holding != present)) continue;
         gone += db.Change("DELETE FROM entries WHERE tbl = ? AND key = ?", {table, key});
+        if (!account.empty()) Charge(db, account, -std::ssize(*present) - kEntryBytes);
       }
       return gone;
     });

@@ -17,6 +17,9 @@ class Store {
   // The layout of everything stored. A store of a newer one is refused untouched.
   static constexpr int kFormat = 1;
 
+  // What an entry counts for on an account besides its value, so that many small ones are bounded too.
+  static constexpr int64_t kEntryBytes = 1024;
+
   struct Entry {
     std::string key;
     std::string value;
@@ -33,10 +36,14 @@ class Store {
     bool must_exist = false;
     // Whether a full table drops the entries nearest their end instead of refusing.
     bool makes_room = false;
+    // If not empty, the entry counts towards a sum of bytes that several tables share, and may not raise it past
+    // `account_bytes`. Such an entry must last for ever, and be replaced and deleted only on the same account.
+    std::string account;
+    int64_t account_bytes = 0;
   };
 
   struct Outcome {
-    enum Kind : uint8_t { kAdded, kReplaced, kTaken, kFull };
+    enum Kind : uint8_t { kAdded, kReplaced, kTaken, kFull, kOverdrawn };
 
     bool stored() const { return kind == kAdded || kind == kReplaced; }
 
@@ -64,8 +71,11 @@ class Store {
   virtual Task<std::vector<Entry>> Scan(Call call, std::string table, Range range) = 0;
   virtual Task<std::vector<std::string>> Keys(Call call, std::string table) = 0;
   // With `holding`, only those that have this value. Gives how many went.
-  virtual Task<int> Delete(Call call, std::string table, std::vector<std::string> keys,
-                           std::optional<std::string> holding) = 0;
+  Task<int> Delete(Call call, std::string table, std::vector<std::string> keys, std::optional<std::string> holding) {
+    return DeleteOnAccount(std::move(call), std::move(table), std::move(keys), std::move(holding), "");
+  }
+  virtual Task<int> DeleteOnAccount(Call call, std::string table, std::vector<std::string> keys,
+                                    std::optional<std::string> holding, std::string account) = 0;
   virtual Task<> Drop(Call call, std::string table) = 0;
 
   // Whether other replicas use it too.

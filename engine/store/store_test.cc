@@ -201,6 +201,35 @@ TEST_P(AnyStore, KeepsDrawersWithinTheirLimits) {
   EXPECT_EQ(Saved(ann, "c", Drawer::kCredentials), std::string(65'536, 'x'));
 }
 
+TEST_P(AnyStore, BoundsTheLoginsOfAllOfAnAgentsUsers) {
+  Agents agents = {{"shop", {.max_logins_mb = 1}}};
+  vault->UseAgents(agents);
+  const Owner bob{"shop", "bob"};
+  const auto put = [&](const Owner& owner, Drawer drawer, size_t bytes) {
+    return ReasonOf(Finish(vault->Put(call, drawer, owner, "s", std::string(bytes, 'x'))));
+  };
+  const size_t overhead = Store::kEntryBytes + vault->sealer().Seal("", "").size();
+  const size_t half = (size_t{1} << 19U) - overhead;
+  Save(ann, "s", std::string(half, 'x'));
+  EXPECT_EQ(put(bob, Drawer::kPersisted, half + 1), "logins_full");
+  EXPECT_EQ(put(bob, Drawer::kPersisted, half), "");
+  EXPECT_EQ(put(bob, Drawer::kCredentials, 0), "logins_full");
+  EXPECT_EQ(put(ann, Drawer::kStates, half + 1), "logins_full");
+  EXPECT_EQ(Saved(ann, "s").value_or("").size(), half);
+  EXPECT_EQ(put(bob, Drawer::kReplays, 100), "");
+  EXPECT_EQ(put({"other", "bob"}, Drawer::kStates, half), "");
+
+  // Past a limit that was lowered, what does not grow can still be saved.
+  agents["shop"].max_logins_mb = 0;
+  EXPECT_EQ(put(ann, Drawer::kStates, half), "");
+  EXPECT_EQ(put(ann, Drawer::kStates, 10), "");
+  agents["shop"].max_logins_mb = 1;
+  EXPECT_TRUE(Must(vault->Delete(call, Drawer::kStates, ann, "s")));
+  Must(vault->EraseAll(call, bob));
+  EXPECT_EQ(put(bob, Drawer::kStates, 2 * half + overhead + 1), "logins_full");
+  EXPECT_EQ(put(bob, Drawer::kStates, 2 * half + overhead), "");
+}
+
 TEST_P(AnyStore, StoresNoPlainTextAndErasesEveryByteOfOneUser) {
   const Owner leaver{"shop", "the-one-who-leaves"};
   for (int drawer = 0; drawer <= std::to_underlying(Drawer::kResults); ++drawer) {

@@ -32,7 +32,7 @@ constexpr std::array<Limits, 6> kLimits = {{
     {"persisted", "persisted logins", 100, 16384},
     {"credentials", "credentials", 200, 64},
     {"replays", "replays", 200, 256, days(30), true},
-    {"screenshots", "screenshots", 500, 8192, days(1), true},
+    {"screenshots", "screenshots", 500, 4000, days(1), true},
     {"results", "results of runs", 1000, 8192, 60min, true},
 }};
 
@@ -45,6 +45,11 @@ constexpr const char* kLabel = "label";
 const Limits& LimitsOf(Drawer drawer) { return kLimits.at(std::to_underlying(drawer)); }
 
 std::string TableOf(Drawer drawer, const Owner& owner) { return TableName(LimitsOf(drawer).table, owner); }
+
+// Logins never end or make room, so their sum is bounded for each agent.
+std::string AccountOf(const Limits& limits, const Owner& owner) {
+  return limits.makes_room ? "" : TableName("logins", {owner.agent, ""});
+}
 
 std::string Environment(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing changes the environment.
@@ -143,9 +148,19 @@ Task<bool> Vault::Write(Call call, Drawer drawer, Owner owner, std::string name,
   terms.life = drawer == Drawer::kScreenshots ? screenshot_life_ : limits.life;
   terms.capacity = limits.count;
   terms.makes_room = limits.makes_room;
+  const bool listed = agents_ != nullptr && agents_->contains(owner.agent);
+  const int megabytes = listed ? agents_->at(owner.agent).max_logins_mb : Agent().max_logins_mb;
+  terms.account = AccountOf(limits, owner);
+  terms.account_bytes = int64_t{megabytes} << 20U;
   const std::string table = TableOf(drawer, owner);
   CO_ASSIGN_OR_RETURN(const Store::Outcome outcome,
                       co_await store->Put(call, table, name, sealer_.Seal(table + name, value), std::move(terms)));
+  if (outcome.kind == Store::Outcome::kOverdrawn) {
+    co_return Error(
+        code::kInvalid,
+        absl::StrCat("this agent's logins may take ", megabytes, " MB in all; delete some, or raise its maxLoginsMb"),
+        "logins_full");
+  }
   if (outcome.kind != Store::Outcome::kFull) co_return outcome.stored();
   co_return Invalid(absl::StrCat("a user may have at most ", limits.count, " ", limits.things, "; delete one first"));
 }
@@ -182,13 +197,23 @@ Task<std::vector<std::string>> Vault::Names(Call call, Drawer drawer, Owner owne
 
 Task<bool> Vault::Delete(Call call, Drawer drawer, Owner owner, std::string name) {
   CO_ASSIGN_OR_RETURN(Store* const store, co_await Opened(call));
-  CO_ASSIGN_OR_RETURN(const int gone, co_await store->Delete(call, TableOf(drawer, owner), {name}, std::nullopt));
+  CO_ASSIGN_OR_RETURN(const int gone,
+                      co_await store->DeleteOnAccount(call, TableOf(drawer, owner), {name}, std::nullopt,
+                                                      AccountOf(LimitsOf(drawer), owner)));
   co_return gone > 0;
 }
 
 Task<> Vault::EraseAll(Call call, Owner owner) {
   CO_ASSIGN_OR_RETURN(Store* const store, co_await Opened(call));
-  for (const Limits& limits : kLimits) CO_RETURN_IF_ERROR(co_await store->Drop(call, TableName(limits.table, owner)));
+  for (const Limits& limits : kLimits) {
+    const std::string table = TableName(limits.table, owner);
+    if (const std::string account = AccountOf(limits, owner); account.empty()) {
+      CO_RETURN_IF_ERROR(co_await store->Drop(call, table));
+    } else {
+      CO_ASSIGN_OR_RETURN(std::vector<std::string> names, co_await store->Keys(call, table));
+      CO_RETURN_IF_ERROR(co_await store->DeleteOnAccount(call, table, std::move(names), std::nullopt, account));
+    }
+  }
   co_return absl::OkStatus();
 }
 

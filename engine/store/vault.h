@@ -41,9 +41,12 @@ class Vault {
   const Sealer& sealer() const { return sealer_; }
   bool shared() const { return store_ && store_->shared(); }
   void Stop();
+  // Takes each agent's limit on its logins from these, which must outlive every later write.
+  void UseAgents(const Agents& agents) { agents_ = &agents; }
 
   Task<std::optional<std::string>> Get(Call call, Drawer drawer, Owner owner, std::string name);
-  // Fails with `invalid_argument` past the drawer's limits; replays, screenshots and results make room instead.
+  // Fails with `invalid_argument` past the drawer's or the agent's limits; replays, screenshots and results make room
+  // instead.
   Task<> Put(Call call, Drawer drawer, Owner owner, std::string name, std::string value);
   // Runs `edit` again if somebody else wrote meanwhile.
   Task<> Update(Call call, Drawer drawer, Owner owner, std::string name, Edit edit);
@@ -64,6 +67,7 @@ class Vault {
 
   Sealer sealer_;
   Duration screenshot_life_;
+  const Agents* agents_ = nullptr;
   // Null if the data folder is unusable, and then `unusable_` says why.
   std::unique_ptr<Store> store_;
   absl::Status unusable_;
