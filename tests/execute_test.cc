@@ -229,8 +229,8 @@ TEST_F(RunTest, ObservesActsAndExtractsWithinASession) {
                                            "onclick='p.textContent = 7'>Go</button>")}});
   Script(R"([{"candidates": [{"description": "d", "ref": "@e99", "action": "click", "value": ""}]},
       {"candidates": [{"description": "d", "ref": "@button Go", "action": "click", "value": ""}]},
-      {"candidates": [{"description": "d", "ref": "@textbox Key", "action": "fill", "value": "%key%"}]},
-      {"candidates": []}, {"output": "x"}, {"output": 7}, {"output": "x"}])"_json);
+      {"steps": [{"description": "d", "ref": "@textbox Key", "action": "fill", "value": "%key%"}]},
+      {"steps": []}, {"output": "x"}, {"output": 7}, {"output": "x"}])"_json);
   const Json seen = stream.Try("observe", {{"instruction", "go"}});
   EXPECT_GT(NumberAt(seen, "costUsd"), 0);
   EXPECT_EQ(stream.TextOf("p"), "");
@@ -244,6 +244,28 @@ TEST_F(RunTest, ObservesActsAndExtractsWithinASession) {
   EXPECT_THAT(stream.Try("extract", question), FailsWith("BROWSER_OUTPUT_SCHEMA_MISMATCH"));
   EXPECT_THAT(stream.Try("observe", {{"instruction", "go"}, {"model", "other"}}), FailsWith("MODEL_NOT_AVAILABLE"));
   for (const SeenPrompt& prompt : model.prompts()) EXPECT_THAT(prompt.text, Not(HasSubstr("hunter2")));
+}
+
+TEST_F(RunTest, ActTakesEveryStepOfAnInstructionUpToOneThatIsHeld) {
+  Serve("openai-chat", R"({"browser": {"confirmActions": ["submit"]}})"_json);
+  TestStream stream(*server);
+  stream.Do(
+      "navigate",
+      {{"url", site.Page("<form onsubmit='p.textContent = a.value + b.value; return false'><input id=a aria-label=Mail>"
+                         "<input id=b aria-label=Key><button>Send</button></form><p id=p></p>")}});
+  Script(R"([{"steps": [{"description": "", "ref": "@textbox Mail", "action": "fill", "value": "%mail%"},
+                        {"description": "", "ref": "@textbox Key", "action": "type", "value": "%key%"}]},
+             {"steps": [{"description": "", "ref": "@textbox Key", "action": "type", "value": "!"},
+                        {"description": "", "ref": "@button Send", "action": "click", "value": ""},
+                        {"description": "", "ref": "@textbox Key", "action": "type", "value": "?"}]}])"_json);
+  const Json both = stream.Do(
+      "act", {{"instruction", "enter %mail% and %key%"}, {"variables", {{"mail", "ann@"}, {"key", "hunter2"}}}});
+  EXPECT_THAT(both, Has(R"({"action": "type"})"));
+  EXPECT_THAT(At(both, "earlier").at(0), Has(R"({"action": "fill"})"));
+  const Json held = stream.Try("act", {{"instruction", "add !, send, and add ?"}});
+  EXPECT_THAT(held, Text("error", HasSubstr("step 2 of 3")));
+  stream.Do("confirm", {{"id", StringAt(At(held, "pendingAction"), "confirmationId")}});
+  EXPECT_EQ(stream.TextOf("p"), "ann@hunter2!");
 }
 
 }  // namespace

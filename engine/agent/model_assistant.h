@@ -10,7 +10,8 @@ class ModelAssistant final : public Assistant {
   explicit ModelAssistant(const AgentModels& models) : models_(models) {}
 
   Task<v1::ExtractResult> Extract(Scope& scope, const v1::Extract& args) override;
-  Task<v1::ObserveResult> Observe(Scope& scope, const v1::Observe& args, const std::string& variable_names) override;
+  Task<v1::ObserveResult> Observe(Scope& scope, const v1::Observe& args) override;
+  Task<std::vector<v1::Act>> Plan(Scope& scope, const v1::Act& args, const std::string& variable_names) override;
 
  private:
   const AgentModels& models_;

@@ -76,26 +76,10 @@ absl::StatusOr<Variables> VariablesOf(Scope& scope, const v1::Act& args) {
   return variables;
 }
 
-Task<v1::Act> ChooseAction(Scope& scope, const v1::Act& args, const Variables& variables) {
-  v1::Observe question;
-  question.set_instruction(args.instruction());
-  question.set_model(args.model());
-  CO_ASSIGN_OR_RETURN(const v1::ObserveResult seen,
-                      co_await scope.assistant.Observe(scope, question, variables.Names()));
-  if (seen.candidates().empty())
-    co_return Error(code::kEngineError, "the model found nothing on the page that fits", "not_found");
-  co_return seen.candidates(0);
-}
-
-Task<v1::ActResult> Act(Scope& scope, const v1::Act& args) {
-  if (args.ref().empty() == args.instruction().empty()) co_return Invalid("give ref or instruction, and not both");
-  CO_ASSIGN_OR_RETURN(const Variables variables, VariablesOf(scope, args));
+Task<v1::ActResult> TakeStep(Scope& scope, v1::Act step, const Variables& variables) {
   // If it is held, this is what runs later, so the model is not asked again.
   v1::CommandRequest decided;
-  v1::Act& act = *decided.mutable_act() = args;
-  if (args.ref().empty()) {
-    CO_ASSIGN_OR_RETURN(act, co_await ChooseAction(scope, args, variables));
-  }
+  v1::Act& act = *decided.mutable_act() = std::move(step);
   CO_ASSIGN_OR_RETURN(const Locator locator, scope.Locate(act.ref()));
   if (variables.AreUsedIn(act.value())) {
     if (locator.ref == 0 || act.action() == ELEMENT_ACTION_PRESS)
@@ -115,11 +99,29 @@ Task<v1::ActResult> Act(Scope& scope, const v1::Act& args) {
   co_return result;
 }
 
+Task<v1::ActResult> Act(Scope& scope, const v1::Act& args) {
+  if (args.ref().empty() == args.instruction().empty()) co_return Invalid("give ref or instruction, and not both");
+  CO_ASSIGN_OR_RETURN(const Variables variables, VariablesOf(scope, args));
+  if (!args.ref().empty()) co_return co_await TakeStep(scope, args, variables);
+  CO_ASSIGN_OR_RETURN(const std::vector<v1::Act> steps, co_await scope.assistant.Plan(scope, args, variables.Names()));
+  if (steps.empty()) co_return Error(code::kEngineError, "the model found nothing on the page that fits", "not_found");
+  std::vector<v1::ActResult> done;
+  for (const v1::Act& step : steps) {
+    absl::StatusOr<v1::ActResult> taken = co_await TakeStep(scope, step, variables);
+    if (!taken.ok() && steps.size() > 1) {
+      co_return WithContext(taken.status(), absl::StrCat("stopped at step ", done.size() + 1, " of ", steps.size(),
+                                                         ", with any before it done and any after it dropped"));
+    }
+    CO_ASSIGN_OR_RETURN(done.emplace_back(), std::move(taken));
+  }
+  v1::ActResult result = done.back();
+  result.mutable_earlier()->Assign(done.begin(), done.end() - 1);
+  co_return result;
+}
+
 Task<v1::ExtractResult> Extract(Scope& scope, const v1::Extract& args) { return scope.assistant.Extract(scope, args); }
 
-Task<v1::ObserveResult> Observe(Scope& scope, const v1::Observe& args) {
-  co_return co_await scope.assistant.Observe(scope, args, "");
-}
+Task<v1::ObserveResult> Observe(Scope& scope, const v1::Observe& args) { return scope.assistant.Observe(scope, args); }
 
 }  // namespace
 

@@ -109,6 +109,20 @@ void Downloads::OnProgress(Context& context, const Json& params) {
   changed_.Emit();
 }
 
+absl::StatusOr<v1::DownloadResult> Downloads::Part(int offset, int max_bytes) {
+  if (offset >= in_parts_.size()) return Invalid("no file that is being given in parts has this offset");
+  std::string whole = std::move(*in_parts_.mutable_data());
+  v1::DownloadResult part = in_parts_;
+  part.set_data(std::string_view(whole).substr(offset, max_bytes));
+  if (offset + max_bytes < part.size()) {
+    part.set_next_offset(offset + max_bytes);
+    in_parts_.set_data(std::move(whole));
+  } else {
+    in_parts_.Clear();
+  }
+  return part;
+}
+
 Task<v1::DownloadResult> Downloads::Collect(const Call& call, std::optional<int> skipped) {
   if (!skipped && !put_back_.empty()) {
     v1::DownloadResult file = std::move(put_back_.front());

@@ -30,6 +30,11 @@ class Downloads {
   // Waits for the oldest uncollected download, or the oldest that began after the first `skipped`, and takes it.
   Task<v1::DownloadResult> Collect(const Call& call, std::optional<int> skipped);
 
+  // Keeps a collected file to be given in parts, in place of any other.
+  void GiveInParts(v1::DownloadResult file) { in_parts_ = std::move(file); }
+  // With the last part, the file is forgotten.
+  absl::StatusOr<v1::DownloadResult> Part(int offset, int max_bytes);
+
   Signal<>& changed() { return changed_; }
   Signal<const std::string&, const std::string&>& on_begin() { return on_begin_; }
 
@@ -54,6 +59,7 @@ class Downloads {
 
   std::list<File> waiting_;
   std::list<v1::DownloadResult> put_back_;
+  v1::DownloadResult in_parts_;
   std::vector<std::filesystem::path> folders_;
   int begun_ = 0;
   // Tells a fetch whether there is still anybody to report to.

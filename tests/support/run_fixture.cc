@@ -31,7 +31,8 @@ void RunTest::Script(const Json& replies) {
   model.Respond([replies, next = std::make_shared<size_t>(0)](const std::string& prompt) {
     Json reply = replies.at(std::min((*next)++, replies.size() - 1));
     PutInRefs(reply, prompt);
-    if (reply.contains("candidates") || reply.contains("output")) return ModelReply::Answer(reply);
+    if (reply.contains("candidates") || reply.contains("steps") || reply.contains("output"))
+      return ModelReply::Answer(reply);
     return ModelReply::Answer(
         {{"intent", "go on"}, {"notes", nullptr}, {"actions", reply.is_array() ? reply : Json::array({reply})}});
   });

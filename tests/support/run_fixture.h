@@ -16,8 +16,9 @@ class RunTest : public ::testing::Test {
   // Starts the server. Without this, the first run starts one with the defaults.
   void Serve(std::string_view api = "openai-chat", const Json& config = Json::object());
 
-  // Each item is one reply: an action or a list of them, or else a whole reply with "candidates" or "output". A string
-  // such as "@button Go" stands for the ref of that element in the prompt. The last reply is given again for ever.
+  // Each item is one reply: an action or a list of them, or else a whole reply with "candidates", "steps" or "output".
+  // A string such as "@button Go" stands for the ref of that element in the prompt. The last reply is given again for
+  // ever.
   void Script(const Json& replies);
 
   Json Execute(Json request, grpc::ClientContext* context = nullptr);
