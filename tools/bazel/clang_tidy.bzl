@@ -1,4 +1,4 @@
-"""Runs clang-tidy on each C++ source with the flags it is compiled with, so that results are cached."""
+"""Runs clang-tidy on the C++ sources with the flags they are compiled with, so that results are cached."""
 
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "use_cpp_toolchain")
 load("@conda//:prefix.bzl", "PREFIX")
@@ -15,6 +15,9 @@ _COMPILER_DEFAULTS = [
     "-Xclang=-fno-validate-pch",
 ]
 
+# More at once would save little, and make a change to one file slow to check.
+_BATCH = 12
+
 def _clang_tidy_impl(target, ctx):
     if ctx.rule.kind != "cc_library":
         return []
@@ -25,14 +28,16 @@ def _clang_tidy_impl(target, ctx):
     flags += ["-isystem" + folder for folder in context.system_includes.to_list()]
 
     # On GoogleTest's macros these two groups take twice as long as all else, and a test shows its own faults.
-    fewer = ["--checks=-bugprone-*,-performance-*"] if ctx.rule.attr.testonly else []
+    checks = "-bugprone-*,-performance-*" if ctx.rule.attr.testonly else ""
+    sources = [file for file in ctx.rule.files.srcs if file.is_source and file.extension == "cc"]
     stamps = []
-    for source in [file for file in ctx.rule.files.srcs if file.is_source]:
-        stamps.append(ctx.actions.declare_file("%s.%s.tidy" % (ctx.label.name, source.basename)))
-        ctx.actions.run_shell(
-            command = '"${@:2}" && touch "$1"',
-            arguments = [stamps[-1].path, PREFIX + "/../lint/bin/clang-tidy", "--quiet"] + fewer + [source.path, "--"] + flags,
-            inputs = depset([source, ctx.file._checks] + precompiled, transitive = [context.headers]),
+    for first in range(0, len(sources), _BATCH):
+        batch = sources[first:first + _BATCH]
+        stamps.append(ctx.actions.declare_file("%s.%d.tidy" % (ctx.label.name, first)))
+        ctx.actions.run(
+            executable = ctx.file._lint_together,
+            arguments = [stamps[-1].path, PREFIX + "/../lint/bin/clang-tidy", checks] + [file.path for file in batch] + ["--"] + flags,
+            inputs = depset(batch + [ctx.file._checks] + precompiled, transitive = [context.headers]),
             outputs = [stamps[-1]],
             mnemonic = "ClangTidy",
             # It walks every precompiled declaration, which huge pages make a fifth faster.
@@ -42,7 +47,10 @@ def _clang_tidy_impl(target, ctx):
 
 clang_tidy = aspect(
     implementation = _clang_tidy_impl,
-    attrs = {"_checks": attr.label(default = "//:.clang-tidy", allow_single_file = True)},
+    attrs = {
+        "_checks": attr.label(default = "//:.clang-tidy", allow_single_file = True),
+        "_lint_together": attr.label(default = "//tools/bazel:lint_together", allow_single_file = True),
+    },
     fragments = ["cpp"],
     toolchains = use_cpp_toolchain(),
 )
