@@ -5,7 +5,6 @@
 
 #include <cmath>
 
-#include "browserd/v1/options.pb.h"
 #include "policy/limits.h"
 #include "policy/proto_json.h"
 #include "policy/redaction.h"
@@ -97,7 +96,7 @@ absl::Status CheckValue(const Value& value, const FieldDescriptor& field, const 
 
 Json Loggable(const Message& message, const FieldDescriptor& field) {
   const Value value(message, field, 0);
-  const bool unlogged = field.options().GetExtension(v1::rule).unlogged();
+  const bool unlogged = RuleOf(field).unlogged();
   if (field.is_repeated()) return absl::StrCat("[", CountOf(message, field), " items]");
   switch (field.type()) {
     case FieldDescriptor::TYPE_MESSAGE:
@@ -120,11 +119,15 @@ Json Loggable(const Message& message, const FieldDescriptor& field) {
 
 }  // namespace
 
+const v1::FieldRule& RuleOf(const google::protobuf::FieldDescriptor& field) {
+  return field.options().GetExtension(v1::rule);
+}
+
 absl::Status CheckFields(const Message& message) {
   const google::protobuf::Descriptor& type = *message.GetDescriptor();
   for (int i = 0; i < type.field_count(); ++i) {
     const FieldDescriptor& field = *type.field(i);
-    const v1::FieldRule& rule = field.options().GetExtension(v1::rule);
+    const v1::FieldRule& rule = RuleOf(field);
     const int count = CountOf(message, field);
     if (count == 0 && rule.required()) return Invalid(absl::StrCat(field.json_name(), " is required"));
     if (rule.has_max_items() && count > rule.max_items())

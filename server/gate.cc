@@ -98,7 +98,7 @@ Gate::Token Gate::Mint(const Caller& holder, Duration life) const {
                        {"i", absl::ToUnixMicros(now)},
                        {"e", absl::ToUnixMicros(expires_at)}};
   return {absl::StrCat(kTokenPrefix, absl::WebSafeBase64Escape(vault_.sealer().Seal("token", DumpJson(claims)))),
-          expires_at};
+          absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", expires_at, absl::UTCTimeZone())};
 }
 
 absl::Status Gate::Check(const Caller& caller) const {

@@ -16,7 +16,8 @@ class Gate {
  public:
   struct Token {
     std::string text;
-    absl::Time expires_at;
+    // In RFC 3339.
+    std::string expires_at;
   };
 
   explicit Gate(Vault& vault) : vault_(vault) {}

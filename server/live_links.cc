@@ -29,7 +29,7 @@ absl::StatusOr<v1::CreateLiveUrlResponse> MakeLiveLink(const Rpc& rpc, const Ses
   v1::CreateLiveUrlResponse link;
   if (!rpc.public_url.empty()) link.set_url(absl::StrCat(rpc.public_url, "/live#", token.text));
   link.set_token(token.text);
-  link.set_expires_at(absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", token.expires_at, absl::UTCTimeZone()));
+  link.set_expires_at(token.expires_at);
   return link;
 }
 

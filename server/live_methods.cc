@@ -64,8 +64,7 @@ Task<> Watch(Rpc& rpc) {
 }  // namespace
 
 void AddLiveMethods(Methods& methods) {
-  methods.AddUnary<v1::CreateLiveUrlRequest, v1::CreateLiveUrlResponse>(
-      "Live/CreateLiveUrl", {.keys = true, .operator_key = true, .tokens = true}, CreateLiveUrl);
+  methods.AddUnary("Live/CreateLiveUrl", kOwners, CreateLiveUrl);
   methods.AddStream("Live/Watch", {.links = true, .endless = true}, Watch);
 }
 

@@ -12,8 +12,6 @@
 namespace browserd {
 namespace {
 
-constexpr Access kOwners{.keys = true, .operator_key = true, .tokens = true};
-
 // Whether a request is about what `persist` keeps, and not about a saved state.
 template <typename Request>
 absl::StatusOr<bool> NamesBrowser(const Request& request) {

@@ -22,7 +22,7 @@ Task<v1::CreateTokenResponse> CreateToken(Rpc& rpc, v1::CreateTokenRequest reque
       rpc.gate.Mint(holder, (request.has_ttl_seconds() ? request.ttl_seconds() : usual_seconds) * 1s);
   v1::CreateTokenResponse response;
   response.set_token(token.text);
-  response.set_expires_at(absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", token.expires_at, absl::UTCTimeZone()));
+  response.set_expires_at(token.expires_at);
   co_return response;
 }
 
@@ -165,19 +165,16 @@ Task<v1::EraseUserResponse> EraseUser(Rpc& rpc, v1::EraseUserRequest request) {
 
 void AddManagementMethods(Methods& methods) {
   constexpr Access kKeys{.keys = true, .operator_key = true};
-  constexpr Access kOwners{.keys = true, .operator_key = true, .tokens = true};
-  methods.AddUnary<v1::CreateTokenRequest, v1::CreateTokenResponse>("Management/CreateToken", {.keys = true},
-                                                                    CreateToken);
-  methods.AddUnary<v1::PutBrowserRequest, v1::NamedBrowser>("Management/PutBrowser", kKeys, PutBrowser);
-  methods.AddUnary<v1::ListBrowsersRequest, v1::ListBrowsersResponse>("Management/ListBrowsers", kOwners, ListBrowsers);
-  methods.AddUnary<v1::DeleteBrowserRequest, v1::Deleted>("Management/DeleteBrowser", kKeys, DeleteBrowser);
-  methods.AddUnary<v1::ListSessionsRequest, v1::SessionList>("Management/ListSessions", kOwners, ListSessions);
-  methods.AddUnary<v1::CloseSessionRequest, v1::SessionList>("Management/CloseSession", kOwners, CloseSession);
+  methods.AddUnary("Management/CreateToken", {.keys = true}, CreateToken);
+  methods.AddUnary("Management/PutBrowser", kKeys, PutBrowser);
+  methods.AddUnary("Management/ListBrowsers", kOwners, ListBrowsers);
+  methods.AddUnary("Management/DeleteBrowser", kKeys, DeleteBrowser);
+  methods.AddUnary("Management/ListSessions", kOwners, ListSessions);
+  methods.AddUnary("Management/CloseSession", kOwners, CloseSession);
   methods.AddStream("Management/ListLogs", {.keys = true, .operator_key = true, .tokens = true, .endless = true},
                     ListLogs);
-  methods.AddUnary<v1::GetScreenshotRequest, v1::GetScreenshotResponse>("Management/GetScreenshot", kOwners,
-                                                                        GetScreenshot);
-  methods.AddUnary<v1::EraseUserRequest, v1::EraseUserResponse>("Management/EraseUser", kKeys, EraseUser);
+  methods.AddUnary("Management/GetScreenshot", kOwners, GetScreenshot);
+  methods.AddUnary("Management/EraseUser", kKeys, EraseUser);
 }
 
 }  // namespace browserd

@@ -49,6 +49,9 @@ struct Access {
   bool counts_itself = false;
 };
 
+// Whoever may see what a user has.
+inline constexpr Access kOwners{.keys = true, .operator_key = true, .tokens = true};
+
 // Such as "Browser/Read".
 std::string NameOf(const google::protobuf::MethodDescriptor& method);
 
@@ -63,6 +66,12 @@ class Methods {
 
   void AddStream(const std::string& name, Access access, Handler handle) {
     methods_[name] = {access, std::move(handle)};
+  }
+
+  template <typename Request, typename Response>
+  void AddUnary(const std::string& name, Access access,
+                asio::awaitable<absl::StatusOr<Response>> (*answer)(Rpc&, Request)) {
+    AddUnary<Request, Response>(name, access, std::function(answer));
   }
 
   // The request's fields are checked against their rules.

@@ -3,7 +3,7 @@
 #include <absl/strings/str_split.h>
 #include <google/protobuf/util/message_differencer.h>
 
-#include "engine/model/model_settings.h"
+#include "engine/base/environment.h"
 #include "policy/text.h"
 #include "server/config.h"
 

@@ -1,15 +1,13 @@
 #include "engine/agent/argument_schema.h"
 
-#include "browserd/v1/options.pb.h"
 #include "policy/api_docs.h"
 #include "policy/proto_json.h"
+#include "policy/request_rules.h"
 
 namespace browserd {
 namespace {
 
 using google::protobuf::FieldDescriptor;
-
-const v1::FieldRule& RuleOf(const FieldDescriptor& field) { return field.options().GetExtension(v1::rule); }
 
 // Read and Execute check their first field themselves, so only its comment tells.
 bool IsRequired(const FieldDescriptor& field) {

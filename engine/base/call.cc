@@ -1,6 +1,5 @@
 #include "engine/base/call.h"
 
-#include <boost/asio/as_tuple.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
@@ -60,7 +59,7 @@ Task<bool> Call::UntilOr(Instant limit, Signal<>& changed, absl::FunctionRef<boo
     CO_RETURN_IF_ERROR(Check());
     if (now() >= limit) co_return false;
     timer.expires_after(std::min(limit, deadline_) - now());
-    co_await timer.async_wait(asio::as_tuple(asio::use_awaitable));
+    co_await timer.async_wait(kNoThrow);
     CO_RETURN_IF_ERROR(cancellation_->why);
   } while (!done());
   co_return true;

@@ -2,7 +2,9 @@
 
 #include <absl/status/statusor.h>
 
+#include <boost/asio/as_tuple.hpp>
 #include <boost/asio/awaitable.hpp>
+#include <boost/asio/use_awaitable.hpp>
 #include <type_traits>
 
 #include "policy/error.h"
@@ -18,6 +20,9 @@ using Task = asio::awaitable<std::conditional_t<std::is_void_v<T>, absl::Status,
 
 // A coroutine with nothing to report.
 using Job = asio::awaitable<void>;
+
+// Has an Asio operation give its error in front of its result, where it would otherwise throw.
+inline constexpr auto kNoThrow = asio::as_tuple(asio::use_awaitable);
 
 // Turns an exception from `task`, which would be a fault of ours, into its failure.
 template <typename Result>

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "engine/base/environment.h"
 #include "policy/error.h"
 #include "policy/text.h"
 
@@ -23,8 +24,7 @@ bool IsProgram(const fs::path& path) {
 
 std::string FindProgram(std::string_view name) {
   if (name.contains('/')) return IsProgram(name) ? fs::absolute(name) : "";
-  const char* path = std::getenv("PATH");  // NOLINT(concurrency-mt-unsafe): nothing changes the environment.
-  for (const std::string_view folder : absl::StrSplit(absl::NullSafeStringView(path), ':', absl::SkipEmpty())) {
+  for (const std::string_view folder : absl::StrSplit(ProcessEnvironment("PATH"), ':', absl::SkipEmpty())) {
     if (IsProgram(fs::path(folder) / name)) return fs::absolute(fs::path(folder) / name);
   }
   return "";

@@ -5,7 +5,6 @@
 #include <absl/strings/str_cat.h>
 
 #include <array>
-#include <boost/asio/as_tuple.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
 #include "engine/base/call.h"
@@ -31,8 +30,7 @@ ProcessOutput::~ProcessOutput() {
 Job ProcessOutput::Drain(std::shared_ptr<Output> output) {
   std::array<char, kOutputKept> buffer{};
   while (true) {
-    const auto [error, size] =
-        co_await output->stream.async_read_some(asio::buffer(buffer), asio::as_tuple(asio::use_awaitable));
+    const auto [error, size] = co_await output->stream.async_read_some(asio::buffer(buffer), kNoThrow);
     if (error) co_return;
     output->tail.append(buffer.data(), size);
     if (output->tail.size() > kOutputKept) output->tail.erase(0, output->tail.size() - kOutputKept);

@@ -11,8 +11,6 @@ namespace browserd::cdp {
 namespace {
 
 constexpr size_t kLargeMessageBytes = size_t{512} * 1024;
-constexpr int kMethodNotFound = -32601;
-constexpr int kSessionNotFound = -32001;
 
 absl::Status Closed() { return Error(code::kEngineError, "the page was closed", kTargetClosed); }
 

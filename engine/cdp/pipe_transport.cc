@@ -2,7 +2,6 @@
 
 #include <absl/strings/str_cat.h>
 
-#include <boost/asio/as_tuple.hpp>
 #include <boost/asio/local/stream_protocol.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/write.hpp>
@@ -39,8 +38,7 @@ class PipeTransport final : public Transport, public std::enable_shared_from_thi
         if (overlong) co_return StandInFor(message);
         co_return message;
       }
-      const auto [error, size] =
-          co_await socket_.async_read_some(asio::buffer(buffer_), asio::as_tuple(asio::use_awaitable));
+      const auto [error, size] = co_await socket_.async_read_some(asio::buffer(buffer_), kNoThrow);
       if (error) co_return absl::UnavailableError("its process ended");
       unread_ = {buffer_.data(), size};
     }

@@ -8,6 +8,11 @@ namespace browserd::cdp {
 
 inline constexpr size_t kMaxMessageBytes = size_t{256} << 20U;
 
+// The protocol's error numbers.
+inline constexpr int kServerError = -32000;
+inline constexpr int kSessionNotFound = -32001;
+inline constexpr int kMethodNotFound = -32601;
+
 // Carries whole CDP messages to and from a browser.
 class Transport {
  public:

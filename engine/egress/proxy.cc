@@ -2,7 +2,6 @@
 
 #include <ifaddrs.h>
 
-#include <boost/asio/as_tuple.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -78,7 +77,7 @@ OwnPorts Proxy::own_ports() {
 
 Job Proxy::Accept() {
   while (true) {
-    auto [error, socket] = co_await acceptor_.async_accept(asio::as_tuple(asio::use_awaitable));
+    auto [error, socket] = co_await acceptor_.async_accept(kNoThrow);
     if (!error) {
       ProxyConnection::Start(*this, std::move(socket));
       continue;

@@ -64,11 +64,6 @@ v1::ChatDialect DialectOf(const v1::ModelConfig& config, const std::string& host
 
 }  // namespace
 
-std::string ProcessEnvironment(const std::string& name) {
-  const char* value = std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe): nothing changes the environment.
-  return value == nullptr ? "" : value;
-}
-
 absl::StatusOr<ModelSettings> ResolveModel(const std::string& name, const v1::ModelConfig& config,
                                            const Environment& environment) {
   const std::string place = absl::StrCat("models[", Shorten(name, 60), "]");

@@ -5,13 +5,13 @@
 #include <functional>
 #include <string>
 
+#include "engine/base/environment.h"
 #include "engine/model/api.h"
 
 namespace browserd {
 
-// The value of an environment variable, or "" if it has none.
+// ProcessEnvironment(), or what stands in for it.
 using Environment = std::function<std::string(const std::string& name)>;
-std::string ProcessEnvironment(const std::string& name);
 
 // What is assumed about an API when the configuration says nothing.
 struct Vendor {

@@ -5,7 +5,6 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
-#include <boost/asio/as_tuple.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
@@ -20,7 +19,6 @@ namespace {
 namespace http = boost::beast::http;
 using Parser = http::request_parser<http::string_body>;
 
-constexpr auto kResult = asio::as_tuple(asio::use_awaitable);
 constexpr size_t kMaxHeadBytes = size_t{32} << 10U;
 constexpr size_t kMaxBodyBytes = size_t{16} << 20U;
 constexpr size_t kMaxBodyBytesInAll = size_t{128} << 20U;
@@ -43,7 +41,7 @@ struct Connection {
     CO_RETURN_IF_ERROR(co_await Call(call.loop()).Until(changed, [&] { return !writing; }));
     writing = true;
     Allow(kTransferLimit);
-    const auto [error, size] = co_await asio::async_write(wire, asio::buffer(bytes), kResult);
+    const auto [error, size] = co_await asio::async_write(wire, asio::buffer(bytes), kNoThrow);
     writing = false;
     Allow(Call::kForever);
     if (error) call.Cancel(HungUp());
@@ -216,7 +214,7 @@ asio::awaitable<boost::system::error_code> ReadBody(Connection& connection, boos
   // Beast reads no more at once than the buffer has room for.
   if (!parser.is_done()) buffer.reserve(kMaxHeadBytes);
   for (size_t counted = 0; !parser.is_done();) {
-    auto [error, size] = co_await http::async_read_some(connection.wire, buffer, parser, kResult);
+    auto [error, size] = co_await http::async_read_some(connection.wire, buffer, parser, kNoThrow);
     in_all += parser.get().body().size() - counted;
     counted = parser.get().body().size();
     if (!error && in_all > kMaxBodyBytesInAll) error = asio::error::no_buffer_space;
@@ -231,7 +229,7 @@ Job Refuse(Connection& connection, HttpResponse refusal) {
   std::ignore = co_await connection.Write(Head(refusal, LengthOf(refusal), false) + refusal.body);
   connection.StopSending();
   std::string unread(kMaxHeadBytes, 0);
-  while (!std::get<0>(co_await connection.wire.async_read_some(asio::buffer(unread), kResult))) {
+  while (!std::get<0>(co_await connection.wire.async_read_some(asio::buffer(unread), kNoThrow))) {
   }
 }
 
@@ -241,7 +239,7 @@ Job AnswerAll(std::shared_ptr<Connection> connection) {
     parser.header_limit(kMaxHeadBytes);
     parser.body_limit(kMaxBodyBytes);
     // This runs while the request before is being answered, which is how a hang-up is noticed.
-    auto [error, size] = co_await http::async_read_header(connection->wire, buffer, parser, kResult);
+    auto [error, size] = co_await http::async_read_header(connection->wire, buffer, parser, kNoThrow);
     if (error && !Refusal(error)) co_return;
     const auto is_free = [&] { return !connection->answering; };
     if (!(co_await connection->call.Until(connection->changed, is_free)).ok() || connection->parting) co_return;
@@ -267,7 +265,7 @@ Job ServeHttpConnection(std::shared_ptr<HttpService> service, std::shared_ptr<Se
   const absl::Cleanup end = [&] { connection->call.Cancel(HungUp()); };
   if (connection->tls) {
     auto& tls = stream->tls.emplace(stream->socket, *connection->tls);
-    if (const auto [error] = co_await tls.async_handshake(asio::ssl::stream_base::server, kResult); error) co_return;
+    if (const auto [error] = co_await tls.async_handshake(asio::ssl::stream_base::server, kNoThrow); error) co_return;
   }
   co_await AnswerAll(connection);
 }

@@ -5,7 +5,6 @@
 #include <linux/sockios.h>
 #include <sys/ioctl.h>
 
-#include <boost/asio/as_tuple.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http.hpp>
@@ -17,7 +16,6 @@ namespace {
 
 namespace http = boost::beast::http;
 
-constexpr auto kResult = asio::as_tuple(asio::use_awaitable);
 constexpr size_t kMaxHeaderBytes = size_t{32} * 1024;
 
 bool IsToken(std::string_view text) {
@@ -64,7 +62,7 @@ absl::Status Failure(const HttpExchange& exchange, const boost::system::error_co
 Task<HttpResponse> Converse(HttpExchange& exchange, ServiceStream& connection) {
   Wire stream(connection);
   const auto message = Compose(exchange.url, exchange.request);
-  if (const auto [error, size] = co_await http::async_write(stream, message, kResult); error) {
+  if (const auto [error, size] = co_await http::async_write(stream, message, kNoThrow); error) {
     co_return Failure(exchange, error);
   }
   exchange.delivered = true;
@@ -73,7 +71,7 @@ Task<HttpResponse> Converse(HttpExchange& exchange, ServiceStream& connection) {
     parser.header_limit(kMaxHeaderBytes);
     parser.body_limit(exchange.request.max_response_bytes);
     parser.skip(message.method() == http::verb::head);
-    if (const auto [error, size] = co_await http::async_read(stream, buffer, parser, kResult); error) {
+    if (const auto [error, size] = co_await http::async_read(stream, buffer, parser, kNoThrow); error) {
       if (!parser.got_some() && HungUpBeforeReceiving(connection, error)) exchange.delivered = false;
       co_return Failure(exchange, error);
     }

@@ -2,7 +2,6 @@
 
 #include <absl/strings/str_cat.h>
 
-#include <boost/asio/as_tuple.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
 #include "engine/net/http_connection.h"
@@ -43,7 +42,7 @@ Job AcceptAll(std::shared_ptr<HttpService> service, std::shared_ptr<tcp::accepto
   Loop& loop = service->running.loop();
   while (service->running.Check().ok()) {
     auto stream = std::make_shared<ServiceStream>(loop);
-    auto [error] = co_await acceptor->async_accept(stream->socket, asio::as_tuple(asio::use_awaitable));
+    auto [error] = co_await acceptor->async_accept(stream->socket, kNoThrow);
     if (error) {
       // Out of descriptors: trying again at once would only spin.
       std::ignore = co_await service->running.Sleep(50ms);

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "engine/base/environment.h"
 #include "policy/address.h"
 
 namespace browserd {
@@ -15,15 +16,11 @@ constexpr std::array kSystemBundles = {"/etc/ssl/certs/ca-certificates.crt", "/e
 
 // OpenSSL's own default paths lie under the folder that it was built in.
 void TrustSystemAuthorities(SSL_CTX* context) {
-  // NOLINTBEGIN(concurrency-mt-unsafe): nothing changes the environment.
-  const char* file = std::getenv("SSL_CERT_FILE");
-  const char* folders = std::getenv("SSL_CERT_DIR");
-  // NOLINTEND(concurrency-mt-unsafe)
-  const bool has_file = file != nullptr && *file != 0;
-  const bool has_folders = folders != nullptr && *folders != 0;
-  if (has_file) SSL_CTX_load_verify_file(context, file);
-  if (has_folders) SSL_CTX_load_verify_dir(context, folders);
-  if (has_file || has_folders) return;
+  const std::string file = ProcessEnvironment("SSL_CERT_FILE");
+  const std::string folders = ProcessEnvironment("SSL_CERT_DIR");
+  if (!file.empty()) SSL_CTX_load_verify_file(context, file.c_str());
+  if (!folders.empty()) SSL_CTX_load_verify_dir(context, folders.c_str());
+  if (!file.empty() || !folders.empty()) return;
   for (const char* bundle : kSystemBundles) {
     if (SSL_CTX_load_verify_file(context, bundle) == 1) return;
   }

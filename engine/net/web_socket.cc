@@ -3,7 +3,6 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
-#include <boost/asio/as_tuple.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/beast/websocket.hpp>
 #include <deque>
@@ -18,7 +17,6 @@ namespace beast = boost::beast;
 namespace http = beast::http;
 namespace websocket = beast::websocket;
 
-constexpr auto kResult = asio::as_tuple(asio::use_awaitable);
 constexpr auto kHandshakeLimit = 30s;
 // A ping goes out when half of it has passed in silence.
 constexpr auto kSilenceLimit = 40s;
@@ -63,7 +61,7 @@ Job ReadAll(std::shared_ptr<Link> link) {
   while ((co_await link->life.Until(link->inbox_changed, [&] { return !link->received; })).ok()) {
     std::string message;
     auto buffer = asio::dynamic_buffer(message);
-    if (const auto [error, size] = co_await link->socket.async_read(buffer, kResult); error) {
+    if (const auto [error, size] = co_await link->socket.async_read(buffer, kNoThrow); error) {
       link->life.Cancel(Broken(error.message(), error == websocket::error::message_too_big ? "too_large" : "broken"));
       co_return;
     }
@@ -76,12 +74,12 @@ Job WriteAll(std::shared_ptr<Link> link) {
   while (true) {
     std::ignore = co_await link->life.Until(link->queue_changed, [&] { return !link->queue.empty(); });
     if (link->queue.empty()) {
-      if (link->socket.is_open()) co_await link->socket.async_close(websocket::close_code::normal, kResult);
+      if (link->socket.is_open()) co_await link->socket.async_close(websocket::close_code::normal, kNoThrow);
       break;
     }
     const Link::Message& message = link->queue.front();
     link->socket.binary(message.binary);
-    if (const auto [error, size] = co_await link->socket.async_write(asio::buffer(message.bytes), kResult); error) {
+    if (const auto [error, size] = co_await link->socket.async_write(asio::buffer(message.bytes), kNoThrow); error) {
       link->life.Cancel(Broken(error.message()));
       break;
     }
@@ -166,7 +164,7 @@ Task<> DialAndAsk(Link& link, ServiceDialer& dialer, const HttpExchange& exchang
       }));
   const std::string host = url.Origin().substr(url.scheme.size() + std::string_view("://").size());
   websocket::response_type answer;
-  const auto [error] = co_await link.socket.async_handshake(answer, host, url.target, kResult);
+  const auto [error] = co_await link.socket.async_handshake(answer, host, url.target, kNoThrow);
   if (!error) co_return absl::OkStatus();
   const std::string failed = absl::StrCat("no WebSocket to ", url.server.ToString(), ": ");
   if (error != websocket::error::upgrade_declined)
@@ -215,7 +213,7 @@ Task<std::shared_ptr<WebSocket>> WebSocket::Accept(Call call, std::shared_ptr<Se
   for (const auto& [name, value] : request.headers) ask.insert(name, value);
   link->socket.set_option(websocket::stream_base::decorator(
       [](websocket::response_type& answer) { answer.set(http::field::server, "browserd"); }));
-  if (const auto [error] = co_await link->socket.async_accept(ask, kResult); error) {
+  if (const auto [error] = co_await link->socket.async_accept(ask, kNoThrow); error) {
     link->writer_done = true;
     co_return Invalid(absl::StrCat("not a WebSocket request: ", error.message()));
   }

@@ -14,16 +14,12 @@ constexpr size_t kMaxRemembered = 2000;
 // What every channel calls its one context.
 constexpr std::string_view kContext = "desktop";
 
-constexpr int kServerError = -32000;
-constexpr int kSessionNotFound = -32001;
-constexpr int kMethodNotFound = -32601;
-
 Json Success(Json result = Json::object()) { return {{"result", std::move(result)}}; }
 
 Json Failure(int number, std::string_view message) { return {{"error", {{"code", number}, {"message", message}}}}; }
 
 Json Failure(const absl::Status& why) {
-  return Failure(Is(why, code::kUnsupported) ? kMethodNotFound : kServerError, why.message());
+  return Failure(Is(why, code::kUnsupported) ? cdp::kMethodNotFound : cdp::kServerError, why.message());
 }
 
 Json InJar(const std::string& jar, Json params) {
@@ -86,7 +82,7 @@ void Relay::FromServer(int number, std::string cdp) {
   const Addressee to = command.session.empty() ? Addressee::kBrowser : Addressee::kPage;
   if (const auto target = targets_.find(command.session);
       to == Addressee::kPage && (target == targets_.end() || target->second.channel != command.channel)) {
-    return Answer(command, Failure(kSessionNotFound, "there is no such session"));
+    return Answer(command, Failure(cdp::kSessionNotFound, "there is no such session"));
   }
   absl::StatusOr<Json> params = VetCommand(command.channel->scope, to, command.method, std::move((*message)["params"]));
   if (!params.ok()) return Answer(command, Failure(params.status()));
@@ -122,7 +118,7 @@ void Relay::RunOnBrowser(const Command& command, Json params) {
   if (method == "Browser.getVersion") return Forward(command, std::move(params));
   // Without its jar, a channel that counts as having its own would reach the person's.
   if (channel.scope.own_jar && channel.jar.empty())
-    return Answer(command, Failure(kServerError, "there is no context yet"));
+    return Answer(command, Failure(cdp::kServerError, "there is no context yet"));
 
   if (method == "Target.createTarget") return CreateTab(command, InJar(channel.jar, std::move(params)));
   Forward(command, method.starts_with("Storage.") ? InJar(channel.jar, std::move(params)) : std::move(params));
@@ -130,7 +126,7 @@ void Relay::RunOnBrowser(const Command& command, Json params) {
 
 void Relay::CreateContext(const Command& command) {
   if (!command.channel->scope.own_jar || std::exchange(command.channel->has_context, true)) {
-    return Answer(command, Failure(kServerError, "the channel has its context already"));
+    return Answer(command, Failure(cdp::kServerError, "the channel has its context already"));
   }
   wire_.Send("", command.method, {{"disposeOnDetach", true}}, [this, command](Json answer) {
     Channel& channel = *command.channel;
@@ -144,7 +140,7 @@ void Relay::CreateContext(const Command& command) {
 
 void Relay::CreateTab(const Command& command, Json params) {
   if (command.channel->scope.tabs.size() + creating_ >= kMaxTabs) {
-    return Answer(command, Failure(kServerError, "the desktop has too many tabs open"));
+    return Answer(command, Failure(cdp::kServerError, "the desktop has too many tabs open"));
   }
   // A tab behind another is not drawn, and one among the person's would get in their way.
   params["newWindow"] = true;

@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "engine/base/environment.h"
 #include "engine/base/random.h"
 
 namespace browserd {
@@ -50,10 +51,8 @@ absl::Status WriteWhole(const fs::path& file, std::string_view bytes) {
 
 absl::StatusOr<fs::path> DataFolder(const std::string& named) {
   if (!named.empty()) return (fs::path(named) / "").parent_path();
-  // NOLINTBEGIN(concurrency-mt-unsafe): nothing changes the environment.
-  if (const char* data = std::getenv("XDG_DATA_HOME"); data && *data == '/') return fs::path(data) / "browserd";
-  if (const char* home = std::getenv("HOME"); home && *home) return fs::path(home) / ".local/share/browserd";
-  // NOLINTEND(concurrency-mt-unsafe)
+  if (const fs::path data = ProcessEnvironment("XDG_DATA_HOME"); data.is_absolute()) return data / "browserd";
+  if (const fs::path home = ProcessEnvironment("HOME"); !home.empty()) return home / ".local/share/browserd";
   return Error(code::kStoreUnavailable, "there is no data folder, because HOME is not set; name one with --data-dir");
 }
 

@@ -4,9 +4,9 @@
 #include <absl/strings/str_split.h>
 
 #include <array>
-#include <cstdlib>
 #include <utility>
 
+#include "engine/base/environment.h"
 #include "engine/store/data_folder.h"
 #include "engine/store/redis_store.h"
 #include "engine/store/sqlite_store.h"
@@ -51,11 +51,6 @@ std::string AccountOf(const Limits& limits, const Owner& owner) {
   return limits.makes_room ? "" : TableName("logins", {owner.agent, ""});
 }
 
-std::string Environment(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing changes the environment.
-  return value ? value : "";
-}
-
 }  // namespace
 
 std::string TableName(std::string_view kind, const Owner& owner) {
@@ -68,7 +63,7 @@ absl::StatusOr<std::unique_ptr<Vault>> Vault::Make(Loop& loop, const VaultOption
     return std::unique_ptr<Vault>(new Vault(std::move(key), options.screenshot_life));
   };
   std::optional<Sealer> given;
-  if (const std::string text = Environment("BROWSERD_SECRET_KEY"); !text.empty()) {
+  if (const std::string text = ProcessEnvironment("BROWSERD_SECRET_KEY"); !text.empty()) {
     absl::StatusOr<Sealer> key = Sealer::FromBase64(text);
     if (!key.ok()) return WithContext(key.status(), "BROWSERD_SECRET_KEY");
     given = *std::move(key);
@@ -79,9 +74,9 @@ absl::StatusOr<std::unique_ptr<Vault>> Vault::Make(Loop& loop, const VaultOption
           "a shared store needs BROWSERD_SECRET_KEY, the same on every replica; `openssl rand -base64 32` makes one");
     }
     ASSIGN_OR_RETURN(RedisServer server, ParseRedisUrl(options.store_url));
-    if (std::string password = Environment("BROWSERD_STORE_PASSWORD"); !password.empty())
+    if (std::string password = ProcessEnvironment("BROWSERD_STORE_PASSWORD"); !password.empty())
       server.password = std::move(password);
-    server.ca_file = Environment("BROWSERD_STORE_CA_FILE");
+    server.ca_file = ProcessEnvironment("BROWSERD_STORE_CA_FILE");
     auto vault = make(*given);
     ASSIGN_OR_RETURN(vault->store_, MakeRedisStore(loop, std::move(server)));
     return vault;

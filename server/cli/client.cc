@@ -3,8 +3,8 @@
 #include <absl/strings/strip.h>
 #include <grpcpp/grpcpp.h>
 
+#include "engine/base/environment.h"
 #include "engine/base/log.h"
-#include "engine/model/model_settings.h"
 #include "policy/caller.h"
 #include "policy/text.h"
 #include "server/config.h"

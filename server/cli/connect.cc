@@ -1,7 +1,8 @@
 #include <absl/strings/str_cat.h>
 
+#include "engine/base/environment.h"
 #include "engine/base/log.h"
-#include "engine/model/model_settings.h"
+#include "engine/store/data_folder.h"
 #include "server/cli/client.h"
 #include "server/cli/invocation.h"
 #include "server/cli/output.h"
@@ -9,13 +10,6 @@
 
 namespace browserd::cli {
 namespace {
-
-absl::StatusOr<std::filesystem::path> DefaultProfile() {
-  if (const std::string data = ProcessEnvironment("XDG_DATA_HOME"); !data.empty()) return data + "/browserd/desktop";
-  if (const std::string home = ProcessEnvironment("HOME"); !home.empty())
-    return home + "/.local/share/browserd/desktop";
-  return Invalid("HOME is not set, so name a folder for Chrome's profile with --profile");
-}
 
 absl::StatusOr<ChromeOptions> OptionsOf(const DesktopFlags& flags) {
   ChromeOptions options{.attach = flags.attach,
@@ -25,7 +19,9 @@ absl::StatusOr<ChromeOptions> OptionsOf(const DesktopFlags& flags) {
                         .sandbox = !flags.no_sandbox};
   ASSIGN_OR_RETURN(options.private_hosts, PrivateHosts::Parse(flags.allow_private_hosts));
   if (options.attach.empty() && options.profile.empty()) {
-    ASSIGN_OR_RETURN(options.profile, DefaultProfile());
+    const absl::StatusOr<std::filesystem::path> data = DataFolder("");
+    if (!data.ok()) return Invalid("HOME is not set, so name a folder for Chrome's profile with --profile");
+    options.profile = *data / "desktop";
   }
   return options;
 }

@@ -2,12 +2,11 @@
 
 #include <absl/strings/str_join.h>
 
-#include <fstream>
-
 #include "browserd/v1/management.pb.h"
 #include "policy/proto_json.h"
 #include "server/cli/asking.h"
 #include "server/cli/output.h"
+#include "server/cli/save_file.h"
 #include "server/config.h"
 
 namespace browserd::cli {
@@ -88,11 +87,8 @@ int SaveScreenshot(const Invocation& invocation) {
       invocation, "Management/GetScreenshot", [&](const v1::GetScreenshotResponse& picture) {
         const std::string path =
             invocation.path.empty() ? StringAt(invocation.request, "id") + ".jpg" : invocation.path;
-        std::ofstream out(path, std::ios::binary);
-        out << picture.data();
-        out.close();
-        if (out) return Remark("saved " + path);
-        saved = Error(code::kEngineError, absl::ErrnoToStatus(errno, "cannot write " + path).message());
+        saved = SaveFile(path, picture.data(), false);
+        if (saved.ok()) Remark("saved " + path);
       });
   return saved.ok() ? status : Fail(saved, false);
 }

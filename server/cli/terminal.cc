@@ -9,6 +9,8 @@
 #include <iostream>
 #include <mutex>
 
+#include "engine/base/environment.h"
+
 namespace browserd::cli {
 namespace {
 
@@ -19,13 +21,7 @@ constexpr std::string_view kEraseLine = "\r\x1B[K";
 std::mutex writing;
 bool progress_is_shown = false;
 
-std::string_view Setting(const char* name) {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing changes the environment.
-  const char* const value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-bool IsTerminal() { return isatty(STDERR_FILENO) != 0 && Setting("TERM") != "dumb"; }
+bool IsTerminal() { return isatty(STDERR_FILENO) != 0 && ProcessEnvironment("TERM") != "dumb"; }
 
 void EraseProgress() {
   if (std::exchange(progress_is_shown, false)) std::cerr << kEraseLine;
@@ -47,7 +43,7 @@ void Tick(const std::stop_token& done, const std::string& activity) {
 }  // namespace
 
 std::string Tinted(Tone tone, std::string_view text) {
-  if (tone == Tone::kPlain || !IsTerminal() || !Setting("NO_COLOR").empty()) return std::string(text);
+  if (tone == Tone::kPlain || !IsTerminal() || !ProcessEnvironment("NO_COLOR").empty()) return std::string(text);
   return absl::StrCat("\x1B[", static_cast<int>(tone), "m", text, "\x1B[0m");
 }
 

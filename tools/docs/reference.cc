@@ -11,6 +11,7 @@
 #include "browserd/v1/config.pb.h"
 #include "policy/api_docs.h"
 #include "policy/proto_json.h"
+#include "policy/request_rules.h"
 
 namespace browserd {
 namespace {
@@ -58,7 +59,7 @@ class Page {
   }
 
   static std::string LimitsOf(const FieldDescriptor& field) {
-    const v1::FieldRule& rule = field.options().GetExtension(v1::rule);
+    const v1::FieldRule& rule = RuleOf(field);
     return absl::StrCat(rule.required() ? ", required" : "",
                         rule.has_min() ? absl::StrFormat(", %.12g to %.12g", rule.min(), rule.max()) : "",
                         rule.has_max_bytes() ? absl::StrCat(", up to ", rule.max_bytes(), " bytes") : "");
