@@ -1,7 +1,7 @@
 // Starts the sites and the tools, and runs the chosen suites. tools/bench supplies the paths.
 
-import { parseArgs } from "node:util";
-import { describeMachine, formatReport } from "./report.ts";
+import { inspect, parseArgs } from "node:util";
+import { describeMachine, formatReport, type Report } from "./report.ts";
 import { startSites } from "./sites/sites.ts";
 import { commandsSuite } from "./suites/commands.ts";
 import { controlsSuite } from "./suites/controls.ts";
@@ -13,9 +13,12 @@ import { sizingSuite } from "./suites/sizing.ts";
 import type { Suite } from "./suites/suite.ts";
 import { tasksSuite } from "./suites/tasks.ts";
 import { todomvcSuite } from "./suites/todomvc.ts";
+import { formatTargets } from "./targets.ts";
+import { startAgentBrowser } from "./tools/agent-browser.ts";
 import { startBrowserd } from "./tools/browserd.ts";
 import { startPlaywright } from "./tools/playwright.ts";
 import { startPuppeteer } from "./tools/puppeteer.ts";
+import { startRawCdp } from "./tools/raw-cdp.ts";
 import type { Programs, StartTool, Tool } from "./tools/tool.ts";
 
 const SUITES: Record<string, Suite> = {
@@ -33,6 +36,8 @@ const TOOLS: Record<string, StartTool> = {
   browserd: startBrowserd,
   playwright: startPlaywright,
   puppeteer: startPuppeteer,
+  "agent-browser": startAgentBrowser,
+  cdp: startRawCdp,
 };
 
 interface Options {
@@ -40,7 +45,7 @@ interface Options {
   tools: StartTool[];
   rounds: number;
   programs: Programs;
-  pythonDocs: string;
+  docs: string;
 }
 
 function choose<T>(kind: string, known: Record<string, T>, names: string[] = []): T[] {
@@ -60,12 +65,12 @@ function parseOptions(): Options {
       rounds: { type: "string", default: "3" },
       browserd: { type: "string" },
       chromium: { type: "string" },
-      "python-docs": { type: "string" },
+      docs: { type: "string" },
       "browser-use-python": { type: "string" },
     },
   });
-  const { browserd, chromium, "python-docs": pythonDocs } = values;
-  if (!browserd || !chromium || !pythonDocs) throw new Error("run this through tools/bench");
+  const { browserd, chromium, docs } = values;
+  if (!browserd || !chromium || !docs) throw new Error("run this through tools/bench");
   const rounds = Number(values.rounds);
   if (!Number.isInteger(rounds) || rounds < 1) throw new Error("--rounds takes a whole number above 0");
   return {
@@ -73,19 +78,16 @@ function parseOptions(): Options {
     tools: choose("tool", TOOLS, values.tools?.split(",")),
     rounds,
     programs: { browserd, chromium, browserUsePython: values["browser-use-python"] },
-    pythonDocs,
+    docs,
   };
 }
 
-/** Returns whether every tool gave the right results. */
-async function runSuite(suite: Suite, { tools: starters, rounds, programs, pythonDocs }: Options): Promise<boolean> {
+async function runSuite(suite: Suite, { tools: starters, rounds, programs, docs }: Options): Promise<Report> {
   await using running = new AsyncDisposableStack();
-  const sites = running.use(await startSites(pythonDocs));
+  const sites = running.use(await startSites(docs));
   const tools: Tool[] = [];
   for (const start of starters) tools.push(running.use(await start(programs)));
-  const report = await suite({ sites, tools, rounds, programs });
-  console.log(formatReport(report));
-  return report.failures.length === 0;
+  return await suite({ sites, tools, rounds, programs });
 }
 
 let options: Options;
@@ -96,6 +98,17 @@ try {
   process.exit(2);
 }
 console.log(describeMachine(options.programs.chromium));
+const reports: Report[] = [];
 for (const suite of options.suites) {
-  if (!(await runSuite(suite, options))) process.exitCode = 1;
+  // One suite's crash should not cost the others' figures.
+  const report = await runSuite(suite, options).catch((error: unknown): Report => {
+    return { title: suite.name, tools: [], rows: [], notes: [], failures: [inspect(error)] };
+  });
+  reports.push(report);
 }
+const targets = reports.flatMap((report) => report.targets ?? []);
+if (targets.length > 0) console.log(formatTargets(targets));
+for (const report of reports) console.log(formatReport(report));
+const failures = reports.flatMap((report) => report.failures).length;
+console.log(`\nRounds: ${options.rounds}, interleaved. Took ${Math.round(process.uptime())} s. Failures: ${failures}.`);
+if (failures > 0) process.exitCode = 1;

@@ -3,7 +3,8 @@
 import { execFileSync } from "node:child_process";
 import { availableParallelism, cpus, totalmem } from "node:os";
 import { median, spread } from "./statistics.ts";
-import { OUR_NAME, type Tool } from "./tools/tool.ts";
+import type { Target } from "./targets.ts";
+import { FLOOR_NAME, OUR_NAME, type Tool } from "./tools/tool.ts";
 
 export interface Row {
   label: string;
@@ -12,12 +13,15 @@ export interface Row {
   digits?: number;
   /** One figure a round, by tool name. A tool that the row does not apply to is absent. */
   rounds: Map<string, number[]>;
+  /** The one peer that the ratio is taken against. Defaults to the best. */
+  against?: string;
 }
 
 export interface Report {
   title: string;
   tools: Pick<Tool, "name" | "version">[];
   rows: Row[];
+  targets?: Target[];
   /** How the figures were taken. */
   notes: string[];
   /** Wrong results. Any of them voids the figures. */
@@ -37,13 +41,17 @@ function formatSpread(samples: number[] | undefined, digits: number, unit = ""):
   return `${median.toFixed(digits)}${unit}${range}`;
 }
 
-/** How many times better we did than the better peer, round by round. */
-export function advantages({ rounds, better }: Row): number[] | undefined {
+export function peersOf({ rounds, against }: Row): [string, number[]][] {
+  return [...rounds].filter(([name]) => (against ? name === against : name !== OUR_NAME && name !== FLOOR_NAME));
+}
+
+/** How many times better we did than the best peer, round by round. */
+export function advantages(row: Row): number[] | undefined {
+  const { rounds, better } = row;
   const advantage = (ours: number, theirs: number): number => (better === "lower" ? theirs / ours : ours / theirs);
   const ours = rounds.get(OUR_NAME);
   if (!ours) return undefined;
-  return [...rounds]
-    .filter(([name]) => name !== OUR_NAME)
+  return peersOf(row)
     .map(([, theirs]) => theirs.map((figure, round) => advantage(ours[round] ?? Number.NaN, figure)))
     .toSorted((a, b) => median(a) - median(b))[0];
 }
@@ -55,26 +63,25 @@ export function formatTable(header: string[], body: string[][]): string[] {
   );
 }
 
+/** Each named tool's figure, and then the ratio. */
+export function formatCells(row: Row, names: string[]): string[] {
+  const figures = names.map((name) => formatSpread(row.rounds.get(name), row.digits ?? 1));
+  return [...figures, formatSpread(advantages(row), 2, "×")];
+}
+
 export function formatReport({ title, tools, rows, notes, failures }: Report): string {
-  const hasPeers = tools.length > 1;
+  const names = tools.map((tool) => tool.name);
+  const columns = tools.map((tool) => `${tool.name} ${tool.version ?? ""}`.trim());
+  if (tools.length > 1) columns.push("Against the best peer");
   const table = formatTable(
-    [
-      title,
-      ...tools.map((tool) => `${tool.name} ${tool.version ?? ""}`.trim()),
-      ...(hasPeers ? ["Against the better peer"] : []),
-    ],
-    rows.map((row) => [
-      row.label,
-      ...tools.map((tool) => formatSpread(row.rounds.get(tool.name), row.digits ?? 1)),
-      ...(hasPeers ? [formatSpread(advantages(row), 2, "×")] : []),
-    ]),
+    [title, ...columns],
+    rows.map((row) => [row.label, ...formatCells(row, names).slice(0, columns.length)]),
   );
-  const legend = "Each cell is the median round (lowest–highest). A ratio above 1 is in browserd's favour.";
   return [
     "",
     ...table,
     "",
-    ...(hasPeers ? [legend, ...notes] : notes).map((note) => `- ${note}`),
+    ...notes.map((note) => `- ${note}`),
     ...failures.map((failure) => `\nFAILED: ${failure}`),
   ].join("\n");
 }

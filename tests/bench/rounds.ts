@@ -2,10 +2,11 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Row } from "./report.ts";
+import { median } from "./statistics.ts";
 import type { Tool } from "./tools/tool.ts";
 
 // Keeps one tool's clean-up out of the next one's time.
-const PAUSE_BETWEEN_TURNS_MS = 300;
+const PAUSE_BETWEEN_TURNS_MS = 200;
 
 export interface Measurement<T = Tool> extends Omit<Row, "rounds"> {
   take(tool: T): Promise<number>;
@@ -16,7 +17,7 @@ export async function measureInRounds<T extends Pick<Tool, "name">>(
   tools: T[],
   count: number,
 ): Promise<Row> {
-  console.error(`measuring: ${measurement.label}`);
+  const start = performance.now();
   const rounds = new Map<string, number[]>(tools.map((tool) => [tool.name, []]));
   for (let round = 0; round < count; round++) {
     const first = round % tools.length;
@@ -26,5 +27,14 @@ export async function measureInRounds<T extends Pick<Tool, "name">>(
       rounds.get(tool.name)?.push(figure);
     }
   }
-  return { label: measurement.label, better: measurement.better, rounds };
+  const figures = [...rounds].map(([name, taken]) => `${name} ${median(taken).toFixed(1)}`).join(", ");
+  console.error(`${measurement.label}: ${figures} (took ${Math.round((performance.now() - start) / 1000)} s)`);
+  const { take: _, ...row } = measurement;
+  return { ...row, rounds };
+}
+
+export async function timed<T>(action: () => Promise<T>): Promise<{ ms: number; result: T }> {
+  const start = performance.now();
+  const result = await action();
+  return { ms: performance.now() - start, result };
 }

@@ -1,6 +1,11 @@
 // Holds every tool to the text that plain Chromium shows.
 
+import type { Reading } from "./tools/tool.ts";
+
 const EXCERPT_CHARS = 60;
+
+/** Where Read cuts a text. */
+export const READ_CAP_CHARS = 100_000;
 
 function normalise(text: string): string {
   return text.replace(/\s+/g, " ").trim();
@@ -24,11 +29,12 @@ export class TextCheck {
     this.#expected = new Map([...expected].map(([path, text]) => [path, normalise(text)]));
   }
 
-  compare(toolName: string, path: string, text: string): void {
+  /** A text that says it was cut must be the start of the page's, and as long as Read's cap. */
+  compare(toolName: string, path: string, { text, truncated }: Pick<Reading, "text" | "truncated">): void {
     this.#compared++;
     const expected = this.#expected.get(path) ?? "";
     const actual = normalise(text);
-    if (actual === expected) return;
+    if (truncated ? text.length >= READ_CAP_CHARS && expected.startsWith(actual) : actual === expected) return;
     const subject = `${toolName} on ${path}`;
     const failure = this.#failures.get(subject) ?? { difference: describeDifference(expected, actual), count: 0 };
     failure.count++;

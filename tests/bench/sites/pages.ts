@@ -6,8 +6,12 @@ export interface Page {
   renderedWhen: string[];
 }
 
+export function staticPage(name: string): Page {
+  return { path: `/${name}.html`, renderedWhen: [] };
+}
+
 export function pythonDoc(name: string): Page {
-  return { path: `/python/${name}.html`, renderedWhen: [] };
+  return staticPage(`python/${name}`);
 }
 
 export function todoApp(name: string): Page {
@@ -31,3 +35,24 @@ export const PAGES: readonly Page[] = [
   pythonDoc("faq/general"),
   SWAGGER_UI,
 ];
+
+/** Picked blind: those a sixth, a half and five sixths of the way through each package's pages, by name. */
+export const SAMPLED_PAGES: readonly Page[] = [
+  staticPage("git/git-commit-tree"),
+  staticPage("sqlite/cpu"),
+  todoApp("backbone_require"),
+  staticPage("postgresql/database-roles"),
+  staticPage("git/git-pack-refs"),
+  staticPage("sqlite/lang_dropview"),
+  todoApp("knockback"),
+  staticPage("postgresql/pageinspect"),
+  staticPage("git/gitcvs-migration"),
+  staticPage("sqlite/sqlar"),
+  todoApp("somajs_require"),
+  staticPage("postgresql/sql-droptsconfig"),
+];
+
+/** Each has its text only after frames, an intersection or an image. */
+export const LATE_PAGES: readonly Page[] = ["frames", "first-frame", "intersection", "lazy-list", "image"].map(
+  (name) => ({ path: `/late/${name}.html`, renderedWhen: [".drawn"] }),
+);

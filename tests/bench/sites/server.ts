@@ -1,21 +1,29 @@
 // Serves the packaged sites, in a process of its own so that it never waits for a tool's event loop.
-// Takes the folder of Python's documentation, and sends its port to the parent process.
+// Takes the folder that holds Debian's documentation, and sends its ports to the parent process.
 
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:http";
+import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { extname, join } from "node:path";
 import { OPENAPI } from "./openapi.ts";
+import { DELAY_MS, type Ports } from "./sites.ts";
 
 const PACKAGES = join(import.meta.dirname, "../node_modules");
+const DOCS = process.argv[2] ?? "";
 const FOLDERS: Record<string, string | undefined> = {
-  python: process.argv[2],
+  python: join(DOCS, "python3.11/html"),
+  git: join(DOCS, "git-doc"),
+  sqlite: join(DOCS, "sqlite3"),
+  postgresql: join(DOCS, "postgresql-doc-15/html"),
+  late: join(import.meta.dirname, "late"),
   tasks: join(import.meta.dirname, "../tasks/pages"),
   todomvc: join(PACKAGES, "todomvc"),
   swagger: join(PACKAGES, "swagger-ui-dist"),
 };
 const CONTENT_TYPES: Record<string, string> = {
   ".css": "text/css",
+  ".gif": "image/gif",
   ".html": "text/html; charset=utf-8",
   ".js": "text/javascript; charset=utf-8",
   ".json": "application/json",
@@ -38,14 +46,25 @@ function readPackagedFile(path: string): Buffer | undefined {
   }
 }
 
-const server = createServer((request, response) => {
+function respond(request: IncomingMessage, response: ServerResponse): void {
   const path = new URL(request.url ?? "/", "http://site").pathname;
   if (!bodies.has(path)) bodies.set(path, readPackagedFile(path));
   const body = bodies.get(path);
   response.statusCode = body ? 200 : 404;
   response.setHeader("content-type", CONTENT_TYPES[extname(path)] ?? "text/plain");
   response.end(body);
-});
-// Every address, because each loopback address is a site. The network namespace keeps it private.
-server.listen(0, "0.0.0.0", () => process.send?.((server.address() as AddressInfo).port));
+}
+
+async function listen(listener: RequestListener): Promise<number> {
+  // Every address, because each loopback address is a site. The network namespace keeps it private.
+  const server = createServer(listener).listen(0, "0.0.0.0");
+  await once(server, "listening");
+  return (server.address() as AddressInfo).port;
+}
+
+const ports: Ports = {
+  loopback: await listen(respond),
+  delayed: await listen((request, response) => setTimeout(respond, DELAY_MS, request, response)),
+};
+process.send?.(ports);
 process.on("disconnect", () => process.exit());

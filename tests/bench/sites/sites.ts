@@ -1,22 +1,31 @@
 import { fork } from "node:child_process";
 import { join } from "node:path";
 
+/** Added to each response of the delayed network. */
+export const DELAY_MS = 40;
+
+export type Network = "loopback" | "delayed";
+export type Ports = Record<Network, number>;
+
+export const NETWORK_LABELS: Record<Network, string> = { loopback: "loopback", delayed: `+${DELAY_MS} ms` };
+export const NETWORKS: readonly Network[] = ["loopback", "delayed"];
+
 export interface Sites extends Disposable {
-  /** The URL of `path` on a site that no tool has seen. */
-  onNewSite(path: string): string;
+  /** The URL of `path` on a site that no tool has seen. Every site has every page. */
+  onNewSite(path: string, network?: Network): string;
 }
 
-export async function startSites(pythonDocs: string): Promise<Sites> {
-  const server = fork(join(import.meta.dirname, "server.ts"), [pythonDocs]);
-  const port = await new Promise<number>((resolve, reject) => {
+export async function startSites(docs: string): Promise<Sites> {
+  const server = fork(join(import.meta.dirname, "server.ts"), [docs]);
+  const ports = await new Promise<Ports>((resolve, reject) => {
     server.once("message", resolve);
     server.once("exit", () => reject(new Error("the site server stopped")));
   });
   let used = 0;
   return {
-    onNewSite(path: string): string {
+    onNewSite(path: string, network: Network = "loopback"): string {
       used++;
-      return `http://127.${1 + (used >> 8)}.${used & 255}.1:${port}${path}`;
+      return `http://127.${1 + (used >> 8)}.${used & 255}.1:${ports[network]}${path}`;
     },
     [Symbol.dispose](): void {
       server.kill();

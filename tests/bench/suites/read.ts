@@ -1,93 +1,124 @@
-// One-page reads, each in a fresh context and on a new site.
+// One-page reads, each in a fresh context: on new sites and on one site, near and far.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Report, Row } from "../report.ts";
-import { type Measurement, measureInRounds } from "../rounds.ts";
-import { PAGES, type Page } from "../sites/pages.ts";
+import { measureInRounds, timed } from "../rounds.ts";
+import { LATE_PAGES, PAGES, type Page, SAMPLED_PAGES } from "../sites/pages.ts";
+import { NETWORK_LABELS, NETWORKS, type Network } from "../sites/sites.ts";
 import { median } from "../statistics.ts";
+import { type Target, timesBetter } from "../targets.ts";
 import { TextCheck } from "../text-check.ts";
 import { referenceTexts } from "../tools/reference.ts";
-import type { Tool } from "../tools/tool.ts";
-import type { Bench } from "./suite.ts";
+import { FLOOR_NAME, OUR_NAME, type Tool } from "../tools/tool.ts";
+import { type Bench, toolsWith } from "./suite.ts";
 
 const PAUSE_MS = 150;
 const AT_ONCE = 4;
-// Untimed reads that use up whatever a tool prepared while it was idle.
-const LEAD_IN_READS = 8;
-const TIMED_READS = 2 * PAGES.length;
+
+// Read first and not timed, to use up whatever a tool prepared while it was idle.
+const LEAD_IN_PAGES = PAGES.slice(0, 6);
+// The heaviest app is kept away from the ends, where the clock would catch only a part of it.
+const TIMED_PAGES = SAMPLED_PAGES.toSpliced(3, 0, ...PAGES.slice(LEAD_IN_PAGES.length));
 
 /** Reads a page, checks its text and releases it. Returns the milliseconds until the text arrived. */
-type TimedRead = (tool: Tool, page: Page) => Promise<number>;
+type TimedRead = (page: Page) => Promise<number>;
 
-function nthPage(index: number): Page {
-  return PAGES[index % PAGES.length] as Page;
+interface Route {
+  network: Network;
+  oneSite?: boolean;
 }
 
-async function medianLatency(read: TimedRead, tool: Tool, pauseMs: number): Promise<number> {
-  const leadIn = pauseMs === 0 ? AT_ONCE : 0;
+async function medianLatency(read: TimedRead, prepare?: () => Promise<void>): Promise<number> {
   const latencies: number[] = [];
-  for (let index = 0; index < leadIn + PAGES.length; index++) {
-    latencies.push(await read(tool, nthPage(index)));
-    if (pauseMs > 0) await sleep(pauseMs);
+  for (const page of TIMED_PAGES) {
+    await Promise.all([prepare?.(), sleep(PAUSE_MS)]);
+    latencies.push(await read(page));
   }
-  return median(latencies.slice(leadIn));
+  return median(latencies);
 }
 
 /** The steady rate: the load is full both when the clock starts and when it stops. */
-async function readsPerSecond(read: TimedRead, tool: Tool): Promise<number> {
+async function readsPerSecond(read: TimedRead): Promise<number> {
+  const unread = [...LEAD_IN_PAGES, ...TIMED_PAGES, ...LEAD_IN_PAGES.slice(0, AT_ONCE - 1)].values();
   const finishTimes: number[] = [];
-  let started = 0;
   const keepReading = async (): Promise<void> => {
-    while (finishTimes.length < LEAD_IN_READS + TIMED_READS) {
-      await read(tool, nthPage(started++));
+    for (const page of unread) {
+      await read(page);
       finishTimes.push(performance.now());
     }
   };
   await Promise.all(Array.from({ length: AT_ONCE }, keepReading));
   const finishOf = (count: number): number => finishTimes[count - 1] ?? Number.NaN;
-  return (TIMED_READS * 1000) / (finishOf(LEAD_IN_READS + TIMED_READS) - finishOf(LEAD_IN_READS));
+  const ms = finishOf(LEAD_IN_PAGES.length + TIMED_PAGES.length) - finishOf(LEAD_IN_PAGES.length);
+  return (TIMED_PAGES.length * 1000) / ms;
 }
 
 function peakMemory(tools: Tool[]): Row {
-  const rounds = new Map<string, number[]>();
-  for (const tool of tools) {
-    if (tool.peakResidentBytes) rounds.set(tool.name, [tool.peakResidentBytes() / 1e6]);
-  }
-  return { label: "Peak resident MB, without Chromium", better: "lower", rounds };
+  const peaks = toolsWith("peakResidentBytes", tools).map((tool) => [tool.name, [tool.peakResidentBytes() / 1e6]]);
+  return {
+    label: "Peak resident MB, without Chromium",
+    better: "lower",
+    rounds: new Map(peaks as [string, number[]][]),
+  };
 }
 
 export async function readSuite({ sites, tools, rounds, programs }: Bench): Promise<Report> {
-  const check = new TextCheck(await referenceTexts(programs, sites, PAGES));
-  const read: TimedRead = async (tool, page) => {
-    const start = performance.now();
-    const reading = await tool.read(sites.onNewSite(page.path), page);
-    const latency = performance.now() - start;
-    await reading.release();
-    check.compare(tool.name, page.path, reading.text);
-    return latency;
+  const check = new TextCheck(await referenceTexts(programs, sites, [...PAGES, ...SAMPLED_PAGES, ...LATE_PAGES]));
+  const readerOf = (tool: Tool, { network, oneSite }: Route): TimedRead => {
+    const origin = sites.onNewSite("", network);
+    return async (page) => {
+      const url = oneSite ? origin + page.path : sites.onNewSite(page.path, network);
+      const { ms, result: reading } = await timed(() => tool.read(url, page));
+      await reading.release();
+      check.compare(tool.name, page.path, reading);
+      return ms;
+    };
   };
 
   // Untimed, so that no tool pays for its own start or for cold code.
-  for (const tool of tools) await Promise.all(PAGES.slice(-AT_ONCE).map((page) => read(tool, page)));
+  for (const tool of tools)
+    await Promise.all(LATE_PAGES.slice(0, AT_ONCE).map(readerOf(tool, { network: "loopback" })));
 
-  const measurements: Measurement[] = [
-    { label: `Median ms, ${PAUSE_MS} ms apart`, better: "lower", take: (tool) => medianLatency(read, tool, PAUSE_MS) },
-    { label: "Median ms, back to back", better: "lower", take: (tool) => medianLatency(read, tool, 0) },
-    { label: `Reads a second, ${AT_ONCE} at once`, better: "higher", take: (tool) => readsPerSecond(read, tool) },
-  ];
-  const rows: Row[] = [];
-  for (const measurement of measurements) rows.push(await measureInRounds(measurement, tools, rounds));
+  const targets: Target[] = [];
+  for (const network of NETWORKS) {
+    const where = NETWORK_LABELS[network];
+    const among = tools.filter((tool) => network === "loopback" || tool.name !== FLOOR_NAME);
+    const rate = (subject: string, oneSite: boolean): Promise<Row> => {
+      const take = (tool: Tool): Promise<number> => readsPerSecond(readerOf(tool, { network, oneSite }));
+      return measureInRounds({ label: `Reads a second, ${subject}, ${where}`, better: "higher", take }, among, rounds);
+    };
+    const take = (tool: Tool): Promise<number> =>
+      medianLatency(readerOf(tool, { network }), tool.name === FLOOR_NAME ? tool.prepareRead : undefined);
+    targets.push(
+      timesBetter(2, await rate("new sites", false)),
+      timesBetter(2.5, await rate("one site", true)),
+      timesBetter(
+        2.5,
+        await measureInRounds({ label: `Median read, ${where}, ms`, better: "lower", take }, among, rounds),
+      ),
+    );
+  }
+
+  for (const tool of tools.filter(({ name }) => name === OUR_NAME)) {
+    for (const route of NETWORKS.flatMap((network) => [{ network }, { network, oneSite: true }])) {
+      const read = readerOf(tool, route);
+      for (const page of LATE_PAGES) await read(page);
+    }
+  }
 
   return {
     title: "Read",
     tools,
-    rows: [...rows, peakMemory(tools)],
+    rows: [...targets.map(({ row }) => row), peakMemory(tools)],
+    targets,
     notes: [
-      `Rounds: ${rounds}, interleaved, over ${PAGES.length} pages: Python's docs, TodoMVC apps and Swagger UI.`,
-      "Every read has a fresh context and a new site. browserd makes contexts ahead of time; the peers, when asked.",
+      `A round reads ${TIMED_PAGES.length} pages: the docs of Python, Git, SQLite and PostgreSQL, TodoMVC apps and Swagger UI.`,
+      `Rates are with ${AT_ONCE} reads at once, and latency with ${PAUSE_MS} ms between reads on new sites. For "one site", the same pages share one origin.`,
+      "The peers make a fresh context for every read, when asked. browserd makes its own ahead of time, as does the floor for latency.",
+      `agent-browser reads in a new window, which is a fresh context, with one batch call; ${AT_ONCE} at once take ${AT_ONCE} daemons.`,
       "Latency ends when the text arrives. The peers close their context after that, off the clock.",
       "The peers are told which elements an app draws last. browserd gets only the URL, and goes through its guard.",
-      `All ${check.compared} texts were compared with plain Chromium's, whitespace aside.`,
+      `All ${check.compared} texts were compared with plain Chromium's, whitespace aside. They include, untimed, ${LATE_PAGES.length} pages that draw in animation frames, load on intersection or wait for an image.`,
     ],
     failures: check.failures,
   };

@@ -64,15 +64,15 @@ export async function startBrowserd(programs: Programs, moreFlags: Record<string
   const client = starting.adopt(new Client(address, credentials.createInsecure()), (opened) => opened.close());
   const ready = promisify(client.waitForReady.bind(client))(Date.now() + START_TIMEOUT_MS);
   await Promise.race([ready, exited.then(([status]) => Promise.reject(`exit status ${status}`))]).catch(failWithLog);
-  const read = unaryMethod<{ url: string }, { content: string }>(client, "Read");
+  const read = unaryMethod<{ url: string }, { content: string; truncated: boolean }>(client, "Read");
 
   const running = starting.move();
   return {
     name: OUR_NAME,
     pid: server.pid as number,
     async read(url: string): Promise<Reading> {
-      const { content } = await read({ url }).catch(failWithLog);
-      return { text: content, release: () => Promise.resolve() };
+      const { content, truncated } = await read({ url }).catch(failWithLog);
+      return { text: content, truncated, release: () => Promise.resolve() };
     },
     readAs: (key, url) => read({ url }, key),
     openSession: () => openBrowserdSession(new CommandStream(client)),

@@ -1,8 +1,7 @@
 import { type Browser, chromium } from "playwright-core";
-import type { Page } from "../sites/pages.ts";
-import { packageVersion, textOnceRendered } from "./peer.ts";
+import { packageVersion, readsInFreshTabs } from "./peer.ts";
 import { openPlaywrightSession } from "./playwright-session.ts";
-import { type Programs, type Reading, type Tool, VIEWPORT } from "./tool.ts";
+import { PLAYWRIGHT_NAME, type Programs, type Tool, VIEWPORT } from "./tool.ts";
 
 export function launchPlaywright(programs: Programs): Promise<Browser> {
   return chromium.launch({ executablePath: programs.chromium, chromiumSandbox: true });
@@ -11,14 +10,13 @@ export function launchPlaywright(programs: Programs): Promise<Browser> {
 export async function startPlaywright(programs: Programs): Promise<Tool> {
   const browser = await launchPlaywright(programs);
   return {
-    name: "Playwright",
+    name: PLAYWRIGHT_NAME,
     version: packageVersion("playwright-core"),
-    async read(url: string, page: Page): Promise<Reading> {
+    ...readsInFreshTabs(async () => {
       const context = await browser.newContext({ viewport: VIEWPORT });
       const tab = await context.newPage();
-      await tab.goto(url);
-      return { text: await tab.evaluate(textOnceRendered, page.renderedWhen), release: () => context.close() };
-    },
+      return { goto: (url) => tab.goto(url), evaluate: (source) => tab.evaluate(source), close: () => context.close() };
+    }),
     openSession: () => openPlaywrightSession(browser),
     [Symbol.asyncDispose]: () => browser.close(),
   };

@@ -1,7 +1,6 @@
 import { launch } from "puppeteer-core";
-import type { Page } from "../sites/pages.ts";
-import { packageVersion, textOnceRendered } from "./peer.ts";
-import { type Programs, type Reading, type Tool, VIEWPORT } from "./tool.ts";
+import { packageVersion, readsInFreshTabs } from "./peer.ts";
+import { type Programs, type Tool, VIEWPORT } from "./tool.ts";
 
 export async function startPuppeteer(programs: Programs): Promise<Tool> {
   const browser = await launch({
@@ -13,12 +12,11 @@ export async function startPuppeteer(programs: Programs): Promise<Tool> {
   return {
     name: "Puppeteer",
     version: packageVersion("puppeteer-core"),
-    async read(url: string, page: Page): Promise<Reading> {
+    ...readsInFreshTabs(async () => {
       const context = await browser.createBrowserContext();
       const tab = await context.newPage();
-      await tab.goto(url);
-      return { text: await tab.evaluate(textOnceRendered, page.renderedWhen), release: () => context.close() };
-    },
+      return { goto: (url) => tab.goto(url), evaluate: (source) => tab.evaluate(source), close: () => context.close() };
+    }),
     [Symbol.asyncDispose]: () => browser.close(),
   };
 }

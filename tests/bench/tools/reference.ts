@@ -5,7 +5,10 @@ import type { Sites } from "../sites/sites.ts";
 import { launchPlaywright } from "./playwright.ts";
 import { type Programs, VIEWPORT } from "./tool.ts";
 
-/** Each page's text, by path. Ignores `renderedWhen`, so a selector that matches too early shows as a difference. */
+const AT_ONCE = 4;
+const QUIET_MS = 500;
+
+/** Each page's text, by path. Waits past `renderedWhen`, so a selector that matches too early shows as a difference. */
 export async function referenceTexts(
   programs: Programs,
   sites: Sites,
@@ -13,11 +16,17 @@ export async function referenceTexts(
 ): Promise<Map<string, string>> {
   await using browser = await launchPlaywright(programs);
   const texts = new Map<string, string>();
-  for (const { path } of pages) {
-    await using tab = await browser.newPage({ viewport: VIEWPORT });
-    const response = await tab.goto(sites.onNewSite(path), { waitUntil: "networkidle" });
-    if (!response?.ok()) throw new Error(`${path} is missing from its package`);
-    texts.set(path, await tab.innerText("body"));
-  }
+  const unread = pages.values();
+  const keepReading = async (): Promise<void> => {
+    for (const { path, renderedWhen } of unread) {
+      await using tab = await browser.newPage({ viewport: VIEWPORT });
+      const response = await tab.goto(sites.onNewSite(path));
+      if (!response?.ok()) throw new Error(`${path} is missing from its package`);
+      for (const selector of renderedWhen) await tab.locator(selector).first().waitFor({ state: "attached" });
+      await Promise.all([tab.waitForLoadState("networkidle"), tab.waitForTimeout(QUIET_MS)]);
+      texts.set(path, await tab.innerText("body"));
+    }
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, keepReading));
   return texts;
 }

@@ -5,6 +5,8 @@ import type { CommandStream } from "./command-stream.ts";
 import type { Session } from "./session.ts";
 
 export const OUR_NAME = "browserd";
+export const PLAYWRIGHT_NAME = "Playwright";
+export const FLOOR_NAME = "Raw CDP";
 
 /** browserd's default, given to the peers so that pages lay out alike. */
 export const VIEWPORT: { width: number; height: number } = { width: 1280, height: 720 };
@@ -18,6 +20,7 @@ export interface Programs {
 
 export interface Reading {
   text: string;
+  truncated?: boolean;
   /** Closes the context. Left out of latency, because a caller already has the text. */
   release(): Promise<void>;
 }
@@ -27,6 +30,8 @@ export interface Tool extends AsyncDisposable {
   version?: string;
   /** Reads `url` in a fresh browser context. */
   read(url: string, page: Page): Promise<Reading>;
+  /** Makes the next read's context now. Absent for a tool that does so by itself, or cannot. */
+  prepareRead?(): Promise<void>;
   /** A blank page in a fresh browser context. Absent for a tool that is only compared on reads. */
   openSession?(): Promise<Session>;
   /** Only browserd has one. */
