@@ -11,6 +11,7 @@
 
 #include "policy/error.h"
 #include "policy/limits.h"
+#include "policy/request_rules.h"
 #include "policy/text.h"
 
 namespace browserd {
@@ -28,7 +29,6 @@ absl::Status CheckValues(const v1::BrowserSettings& settings, const std::string&
   RETURN_IF_ERROR(at("viewport", CheckViewport(settings.viewport())));
   RETURN_IF_ERROR(at("locale", CheckLocale(settings.locale())));
   RETURN_IF_ERROR(at("timezone", CheckTimezone(settings.timezone())));
-  RETURN_IF_ERROR(at("description", CheckSize(settings.description(), 2000, "it")));
   if (settings.has_max_concurrent_sessions())
     RETURN_IF_ERROR(at("maxConcurrentSessions", CheckRange(settings.max_concurrent_sessions(), 1, 100)));
   if (settings.has_proxy_country() && !RE2::FullMatch(settings.proxy_country(), "[A-Za-z]{2}"))
@@ -38,7 +38,9 @@ absl::Status CheckValues(const v1::BrowserSettings& settings, const std::string&
   }
   for (const auto& [name, value] : settings.cdp_headers())
     RETURN_IF_ERROR(at("cdpHeaders", CheckHeaderValue(name + value)));
-  return at("userAgent", CheckHeaderValue(settings.user_agent()));
+  RETURN_IF_ERROR(at("userAgent", CheckHeaderValue(settings.user_agent())));
+  const absl::Status sizes = CheckFields(settings);
+  return sizes.ok() ? sizes : Invalid(absl::StrCat(place, sizes.message()));
 }
 
 absl::Status CheckEngine(const v1::BrowserSettings& settings, const std::string& place) {

@@ -111,7 +111,6 @@ TEST(JsonSchemaTest, RefusesSchemasPastTheLimits) {
   }
   EXPECT_THAT(JsonSchema::Compile(doubling).status().message(), HasSubstr("multiply"));
   EXPECT_THAT(JsonSchema::Compile(deep).status().message(), HasSubstr("nested"));
-  EXPECT_THAT(JsonSchema::Compile({{"title", std::string(200'000, 'x')}}).status().message(), HasSubstr("larger"));
 }
 
 TEST(JsonSchemaTest, BoundsTheWorkAndTheReport) {

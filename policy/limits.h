@@ -13,6 +13,8 @@ namespace browserd {
 // For session keys, users and other labels.
 inline constexpr size_t kMaxLabelBytes = 256;
 inline constexpr size_t kMaxSelectorBytes = 8192;
+// Of a JSON value in a message. A level is three nested messages, and protobuf's parsers give up at 100.
+inline constexpr int kMaxJsonLevels = 30;
 
 template <typename Number>
 absl::Status CheckRange(Number value, Number least, Number most, std::string_view name = "") {

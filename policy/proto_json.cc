@@ -8,6 +8,7 @@
 
 #include "browserd/v1/options.pb.h"
 #include "policy/error.h"
+#include "policy/limits.h"
 #include "policy/text.h"
 
 namespace browserd {
@@ -30,6 +31,11 @@ absl::Status Expected(std::string_view place, std::string_view what) {
   return Invalid(absl::StrCat(place.empty() ? "the JSON" : place, " must be ", what));
 }
 
+absl::Status CheckLevels(const Json& value, std::string_view place) {
+  if (!IsDeeperThan(value, kMaxJsonLevels)) return absl::OkStatus();
+  return Expected(place, absl::StrCat("nested at most ", kMaxJsonLevels, " deep"));
+}
+
 absl::Status Lengthen(Json& object, const Descriptor& type, const std::string& place);
 
 absl::Status LengthenEnum(Json& value, const google::protobuf::EnumDescriptor& type, const std::string& place) {
@@ -50,7 +56,7 @@ absl::Status LengthenValue(Json& value, const FieldDescriptor& field, const std:
       return LengthenEnum(value, *field.enum_type(), place);
     case FieldDescriptor::CPPTYPE_MESSAGE:
       if (field.name() == "browser" && value == true) value = Json::object();
-      return IsOurs(field.message_type()) ? Lengthen(value, *field.message_type(), place) : absl::OkStatus();
+      return IsOurs(field.message_type()) ? Lengthen(value, *field.message_type(), place) : CheckLevels(value, place);
     case FieldDescriptor::CPPTYPE_STRING:
       return value.is_string() ? absl::OkStatus() : Expected(place, "a string");
     case FieldDescriptor::CPPTYPE_BOOL:
@@ -122,7 +128,8 @@ void ShortenEnums(Json& object, const Descriptor& type) {
 }  // namespace
 
 absl::Status FromJson(Json json, google::protobuf::Message& message) {
-  if (IsOurs(message.GetDescriptor())) RETURN_IF_ERROR(Lengthen(json, *message.GetDescriptor(), ""));
+  const Descriptor& type = *message.GetDescriptor();
+  RETURN_IF_ERROR(IsOurs(&type) ? Lengthen(json, type, "") : CheckLevels(json, ""));
   const absl::Status parsed = google::protobuf::util::JsonStringToMessage(DumpJson(json), &message);
   return parsed.ok() ? parsed : Invalid(Shorten(parsed.message(), 300));
 }

@@ -6,14 +6,13 @@
 #include <cmath>
 
 #include "policy/error.h"
+#include "policy/limits.h"
 #include "policy/schema_walk.h"
 #include "policy/text.h"
 
 namespace browserd {
 namespace {
 
-constexpr size_t kMaxBytes = size_t{128} * 1024;
-constexpr int kMaxNesting = 64;
 constexpr size_t kMaxParts = 5000;
 constexpr size_t kMaxPatterns = 100;
 // Of schemas inside schemas, following references.
@@ -203,10 +202,8 @@ class Review {
 }  // namespace
 
 absl::StatusOr<ReviewedSchema> ReviewSchema(const Json& root) {
-  if (IsDeeperThan(root, kMaxNesting))
-    return Invalid(absl::StrCat("the schema is nested more than ", kMaxNesting, " deep"));
-  if (DumpJson(root).size() > kMaxBytes)
-    return Invalid(absl::StrCat("the schema is larger than ", kMaxBytes, " bytes"));
+  if (IsDeeperThan(root, kMaxJsonLevels))
+    return Invalid(absl::StrCat("the schema is nested more than ", kMaxJsonLevels, " deep; use \"$ref\""));
   return Review(root).Run();
 }
 

@@ -124,7 +124,9 @@ class HostedRun {
       output = JsonIn(response_.answer()).value_or(output);
       violations = spec_.schema->compiled.Violations(output);
     }
-    RETURN_IF_ERROR(FromJson(std::move(output), *response_.mutable_output()));
+    absl::StatusOr<google::protobuf::Value> sendable = OutputOf(output);
+    if (!sendable.ok()) violations.emplace_back(sendable.status().message());
+    if (sendable.ok()) *response_.mutable_output() = *std::move(sendable);
     if (violations.empty()) return absl::OkStatus();
     return Error(code::kSchemaMismatch,
                  absl::StrCat("output does not fit the schema: ", absl::StrJoin(violations, "; ")));

@@ -118,12 +118,13 @@ Task<v1::ExtractResult> ModelAssistant::Extract(Scope& scope, const v1::Extract&
       .schema = schema ? EmbedSchema(reply, Json::json_pointer("/properties/output"), schema->json) : reply};
   const auto check = [&](const Json& json) -> std::vector<std::string> {
     if (!json.contains("output")) return {"it has no output"};
+    if (const auto output = OutputOf(At(json, "output")); !output.ok()) return {std::string(output.status().message())};
     return schema ? schema->compiled.Violations(At(json, "output")) : std::vector<std::string>();
   };
   CO_ASSIGN_OR_RETURN(const Json answer, co_await AskUntilValid(scope, *model, std::move(prompt), schema ? code::kSchemaMismatch : code::kModelFailed, check));
   v1::ExtractResult result;
   result.set_truncated(page.truncated());
-  CO_RETURN_IF_ERROR(FromJson(At(answer, "output"), *result.mutable_output()));
+  CO_ASSIGN_OR_RETURN(*result.mutable_output(), OutputOf(At(answer, "output")));
   co_return result;
 }
 

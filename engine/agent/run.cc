@@ -10,8 +10,9 @@ namespace {
 
 using enum v1::StopReason;
 
-// With the rest of the result, this stays under the 4 MiB that default gRPC clients take.
-constexpr size_t kMaxInlineFileBytes = 3'000'000;
+// A result takes a screenshot and files up to this size, which leaves room for the rest under the 4 MiB that default
+// gRPC clients take.
+constexpr size_t kMaxResultBytes = 3'000'000;
 
 class Run {
  public:
@@ -33,7 +34,9 @@ class Run {
     if (loop_) loop_->Report(response);
     Conclude(ending, response);
     if (response.stop_reason() == STOP_REASON_NEEDS_HUMAN) {
-      if (auto picture = co_await driver_.Screenshot(); picture.ok()) response.set_screenshot(*std::move(picture));
+      absl::StatusOr<std::string> picture = co_await driver_.Screenshot();
+      if (picture.ok() && response.ByteSizeLong() + picture->size() <= kMaxResultBytes)
+        response.set_screenshot(*std::move(picture));
     }
     if (replayable() && response.stop_reason() == STOP_REASON_DONE)
       co_await replays_.Remember(spec_, loop_->TakeRecording());
@@ -146,20 +149,20 @@ class Run {
 
   // Gives whether any had to be left in the session.
   bool HandOverFiles(v1::ExecuteResponse& response) {
-    size_t bytes = response.screenshot().size();
+    size_t bytes = response.ByteSizeLong();
     for (v1::DownloadResult& file : driver_.files()) {
       v1::RunFile& listed = *response.add_files();
       listed.set_name(file.name());
       listed.set_type(file.type());
       listed.set_size(file.size());
       bytes += file.data().size();
-      if (bytes <= kMaxInlineFileBytes) {
+      if (bytes <= kMaxResultBytes) {
         listed.set_data(std::move(*file.mutable_data()));
       } else {
         session_->workspace().downloads.PutBack(std::move(file));
       }
     }
-    return !driver_.files().empty() && bytes > kMaxInlineFileBytes;
+    return !driver_.files().empty() && bytes > kMaxResultBytes;
   }
 
   Job Leave(v1::ExecuteResponse& response) {

@@ -13,6 +13,15 @@ absl::StatusOr<std::optional<OutputSchema>> OutputSchema::From(const google::pro
   return OutputSchema{std::move(json), std::move(compiled)};
 }
 
+absl::StatusOr<google::protobuf::Value> OutputOf(const Json& json) {
+  // With the answer and the history, this stays under the 4 MiB that default gRPC clients take.
+  constexpr size_t kMaxBytes = 2'000'000;
+  google::protobuf::Value output;
+  RETURN_IF_ERROR(FromJson(json, output));
+  if (output.ByteSizeLong() > kMaxBytes) return Invalid("the JSON is too large for a reply");
+  return output;
+}
+
 absl::StatusOr<RunSpec> RunSpec::From(Caller caller, v1::ExecuteRequest request, const AgentModels* models) {
   if (TrimPasted(request.task()).empty()) return Error(code::kInvalidTask, "the task is empty");
   RETURN_IF_ERROR(CheckFields(request));

@@ -20,6 +20,9 @@ struct OutputSchema {
   JsonSchema compiled;
 };
 
+// A model's output as a reply holds it. Fails with `invalid_argument` if it is too deep or large for one.
+absl::StatusOr<google::protobuf::Value> OutputOf(const Json& json);
+
 // An Execute request, checked and with its limits in range.
 struct RunSpec {
   // Fails with `BROWSER_EXECUTE_INVALID_INPUT`, `invalid_argument` or `MODEL_NOT_AVAILABLE`. `models` is null for a

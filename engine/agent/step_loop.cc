@@ -171,8 +171,9 @@ void StepLoop::Finish(const v1::ModelAction& action, const Decision& decision) {
   }
   answer_ = action.finish().answer();
   output_ = spec_.schema ? decision.output : Json(action.finish().answer());
-  const std::vector<std::string> violations =
+  std::vector<std::string> violations =
       spec_.schema ? spec_.schema->compiled.Violations(output_) : std::vector<std::string>();
+  if (const auto sendable = OutputOf(output_); !sendable.ok()) violations.emplace_back(sendable.status().message());
   const std::string complaint = absl::StrCat("output does not fit the schema: ", absl::StrJoin(violations, "; "));
   AddStep(decision.intent, "finish", violations.empty() ? absl::OkStatus() : Invalid(complaint));
   if (violations.empty()) return End(STOP_REASON_DONE, "");
@@ -242,7 +243,7 @@ void StepLoop::Report(v1::ExecuteResponse& response) const {
   if (!error_.empty()) response.set_error(error_);
   if (!answer_ || (ending_ != STOP_REASON_DONE && ending_ != STOP_REASON_SCHEMA_MISMATCH)) return;
   response.set_answer(*answer_);
-  FromJson(output_, *response.mutable_output()).IgnoreError();
+  if (auto output = OutputOf(output_); output.ok()) *response.mutable_output() = *std::move(output);
 }
 
 }  // namespace browserd

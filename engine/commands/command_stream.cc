@@ -4,6 +4,7 @@
 
 #include "engine/commands/file_chunks.h"
 #include "policy/limits.h"
+#include "policy/request_rules.h"
 #include "policy/text.h"
 
 namespace browserd {
@@ -40,8 +41,10 @@ CommandStream::~CommandStream() {
 
 void CommandStream::AddToUpload(Upload& upload, v1::CommandRequest part) {
   upload_bytes_ += FileBytes(part.upload());
-  if (upload_bytes_ > kMaxFileBytes || upload.request.upload().files_size() > 1000) upload.refusal = UploadTooLarge();
+  if (upload_bytes_ > kMaxFileBytes) upload.refusal = UploadTooLarge();
   auto& files = *upload.request.mutable_upload()->mutable_files();
+  const auto& listed = *v1::Upload::descriptor()->FindFieldByNumber(v1::Upload::kFilesFieldNumber);
+  upload.refusal.Update(CheckRange(files.size(), 0, RuleOf(listed).max_items(), "the number of files"));
   for (v1::File& file : *part.mutable_upload()->mutable_files()) {
     if (!upload.refusal.ok()) {
       upload_bytes_ -= file.data().size();
@@ -161,6 +164,11 @@ Task<> CommandStream::Send(const Call& call, const std::string& id, v1::CommandR
       CO_RETURN_IF_ERROR(co_await send_(call, chunk));
     }
     SetFileData(reply, file.substr(at));
+  }
+  // The command has been done, and must not seem to have failed.
+  if (reply.has_included() && reply.ByteSizeLong() > kMaxMessageBytes) {
+    reply.clear_included();
+    reply.mutable_included()->set_error("the reply would be over 4 MB; ask for each part with a command of its own");
   }
   if (reply.ByteSizeLong() > kMaxMessageBytes) {
     const bool more = reply.more();

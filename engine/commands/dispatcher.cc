@@ -78,7 +78,7 @@ absl::StatusOr<SessionSpec> Dispatcher::Resolve(const Caller& caller, const std:
 }
 
 Task<v1::ReadResponse> Dispatcher::Read(Call call, Caller caller, v1::ReadRequest request) {
-  CO_RETURN_IF_ERROR(ValidateRead(request));
+  CO_RETURN_IF_ERROR(CheckFields(request));
   if (request.format() == v1::FORMAT_UNSPECIFIED) request.set_format(v1::FORMAT_TEXT);
   call = call.Within(ReadBudget(request));
   CO_RETURN_IF_ERROR(co_await Refresh(call, caller, request.browser()));

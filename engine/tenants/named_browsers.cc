@@ -8,7 +8,8 @@ namespace browserd {
 namespace {
 
 constexpr int kMaxStored = 100;
-constexpr size_t kMaxBytes = size_t{64} << 10U;
+// So that the list of them all is one message.
+constexpr size_t kMaxBytes = size_t{32} << 10U;
 
 std::string TableOf(const std::string& agent) { return TableName("browsers", {agent, ""}); }
 
@@ -84,7 +85,7 @@ absl::StatusOr<NamedBrowsers::Found> NamedBrowsers::Find(const std::string& agen
 }
 
 Task<v1::NamedBrowser> NamedBrowsers::Put(Call call, std::string agent, v1::PutBrowserRequest request) {
-  if (request.ByteSizeLong() > kMaxBytes) co_return Invalid("a browser's settings may have 64 KB");
+  if (request.ByteSizeLong() > kMaxBytes) co_return Invalid("a browser's settings may have 32 KiB");
   request.clear_agent();
   const absl::StatusOr<Found> built = Build(agent, request);
   CO_RETURN_IF_ERROR(built);
