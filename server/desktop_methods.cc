@@ -2,7 +2,6 @@
 #include "engine/desktop/registry.h"
 #include "engine/engine.h"
 #include "engine/store/leases.h"
-#include "policy/limits.h"
 #include "server/desktop/link.h"
 #include "server/methods.h"
 
@@ -11,14 +10,13 @@ namespace browserd {
 namespace {
 
 constexpr Duration kLeaseCheckInterval = 2s;
-constexpr int kMaxPrivateHosts = 1000;
 
 Task<PrivateHosts> ReadOffer(Rpc& rpc) {
   v1::DesktopMessage first;
   CO_RETURN_IF_ERROR(co_await rpc.stream.Read(first));
+  CO_RETURN_IF_ERROR(CheckFields(first));
   if (!first.has_offer()) co_return Invalid("the first message must be an offer");
   const auto& hosts = first.offer().allow_private_hosts();
-  CO_RETURN_IF_ERROR(CheckRange(hosts.size(), 0, kMaxPrivateHosts, "the number of private hosts"));
   co_return PrivateHosts::Parse({hosts.begin(), hosts.end()});
 }
 

@@ -41,6 +41,7 @@ Task<std::vector<v1::LogRow>> EarlierRows(Rpc& rpc, Instant opened_at) {
 Task<> Watch(Rpc& rpc) {
   v1::WatchRequest first;
   CO_RETURN_IF_ERROR(co_await ReadRequest(rpc, first));
+  CO_RETURN_IF_ERROR(CheckFields(first));
   if (!first.has_start()) co_return Invalid("the first request must be start");
   const std::string& id = rpc.caller.link_session;
   if (!first.start().session().empty() && first.start().session() != id) {

@@ -17,6 +17,8 @@ namespace {
 using Bidi = grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>;
 using google::protobuf::MethodDescriptor;
 
+constexpr int kMaxRequestValues = 200'000;
+
 Metadata MetadataOf(const grpc::CallbackServerContext& context) {
   Metadata metadata;
   for (const auto& [key, value] : context.client_metadata()) {
@@ -53,7 +55,9 @@ class RpcFront::Reactor final : public Bidi, public RpcStream {
     loop_.Spawn(Serve(method, MetadataOf(context)));
   }
 
-  Task<bool> Read(google::protobuf::Message& message) override { return duplex_.Read(call(), message); }
+  Task<bool> Read(google::protobuf::Message& message) override {
+    return duplex_.Read(call(), message, kMaxRequestValues);
+  }
   Task<> Write(const google::protobuf::Message& message) override { return duplex_.Write(message); }
 
   void OnReadDone(bool ok) override { duplex_.OnReadDone(ok); }

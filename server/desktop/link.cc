@@ -3,6 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 
 #include "engine/cdp/transport.h"
+#include "policy/request_rules.h"
 
 namespace browserd {
 
@@ -49,6 +50,7 @@ Task<> DesktopLink::Receive(Receiver receiver) {
     CO_ASSIGN_OR_RETURN(const bool arrived, co_await stream_.Read(message));
     if (!arrived) co_return Error(code::kUnreachable, "the other end closed the connection");
     heard_ = true;
+    CO_RETURN_IF_ERROR(CheckFields(message));
     if (message.has_cdp() && (message.more() || !parts.empty())) {
       if (parts.size() + message.cdp().size() > cdp::kMaxMessageBytes) co_return Invalid("a CDP message is too large");
       parts += message.cdp();

@@ -2,6 +2,7 @@
 
 #include <grpcpp/support/byte_buffer.h>
 
+#include <climits>
 #include <functional>
 #include <optional>
 
@@ -16,7 +17,8 @@ class Duplex {
 
   Duplex(Loop& loop, Start read, Start write) : loop_(loop), read_(std::move(read)), write_(std::move(write)) {}
 
-  Task<bool> Read(const Call& call, google::protobuf::Message& message);
+  // A message of more than `most_values`, at all its levels, is refused before it is parsed.
+  Task<bool> Read(const Call& call, google::protobuf::Message& message, int most_values = INT_MAX);
   // Goes on after a cancellation, so that last replies get out; gRPC fails a write that can never finish.
   Task<> Write(const google::protobuf::Message& message);
   // No more is started.
