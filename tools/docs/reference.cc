@@ -5,6 +5,7 @@
 #include <absl/strings/str_replace.h>
 
 #include <deque>
+#include <map>
 #include <set>
 
 #include "browserd/v1/browser.pb.h"
@@ -12,12 +13,17 @@
 #include "policy/api_docs.h"
 #include "policy/proto_json.h"
 #include "policy/request_rules.h"
+#include "tools/docs/request_fields.h"
 
 namespace browserd {
 namespace {
 
 using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
+
+std::string NameOf(const Descriptor& type) {
+  return std::string(type.full_name().substr(type.file()->package().size() + 1));
+}
 
 // Writes tables of messages' fields, and at the end one for each message that those referred to.
 class Page {
@@ -37,7 +43,7 @@ class Page {
       const FieldDescriptor& field = *type.field(i);
       if (field.real_containing_oneof() != nullptr && field.real_containing_oneof()->field_count() > 9) continue;
       const std::string meaning = absl::StrReplaceAll(CommentOn(field), {{"|", "\\|"}, {"*", "\\*"}, {"`*`", "`*`"}});
-      absl::StrAppend(&rows, "| `", field.json_name(), "` | ", TypeOf(field), LimitsOf(field), " | ", meaning, " |\n");
+      absl::StrAppend(&rows, "| `", field.json_name(), "` | ", TypeOf(field), DemandsOf(field), " | ", meaning, " |\n");
     }
     if (!rows.empty()) absl::StrAppend(&text_, "\n| ", column, " | Type | Meaning |\n| --- | --- | --- |\n", rows);
   }
@@ -54,15 +60,10 @@ class Page {
   }
 
  private:
-  static std::string NameOf(const Descriptor& type) {
-    return std::string(type.full_name().substr(type.file()->package().size() + 1));
-  }
-
-  static std::string LimitsOf(const FieldDescriptor& field) {
+  static std::string DemandsOf(const FieldDescriptor& field) {
     const v1::FieldRule& rule = RuleOf(field);
     return absl::StrCat(rule.required() ? ", required" : "",
-                        rule.has_min() ? absl::StrFormat(", %.12g to %.12g", rule.min(), rule.max()) : "",
-                        rule.has_max_bytes() ? absl::StrCat(", up to ", rule.max_bytes(), " bytes") : "");
+                        rule.has_min() ? absl::StrFormat(", %.12g to %.12g", rule.min(), rule.max()) : "");
   }
 
   std::string TypeOf(const FieldDescriptor& field) {
@@ -71,7 +72,7 @@ class Page {
     if (field.enum_type() != nullptr)
       return absl::StrCat(list, "`", absl::StrJoin(Spellings(*field.enum_type()), "`, `"), "`");
     if (field.message_type() == nullptr) return absl::StrCat(list, field.type_name());
-    if (field.message_type()->file()->package() == "google.protobuf") return "JSON";
+    if (IsJson(field)) return "JSON";
     wanted_.push_back(field.message_type());
     return list + NameOf(*field.message_type());
   }
@@ -84,7 +85,9 @@ class Page {
 }  // namespace
 
 std::string CommandReference() {
-  Page page("Command reference", "How sessions, actions and approval behave is in [sessions.md](sessions.md).");
+  Page page("Command reference",
+            "How sessions, actions and approval behave is in [sessions.md](sessions.md), and sizes are in "
+            "[limits.md](limits.md).");
   page.Heading("##", "The envelope", CommentOn(*v1::CommandRequest::descriptor()));
   page.Table("Request", *v1::CommandRequest::descriptor());
   page.Table("Reply", *v1::CommandResponse::descriptor());
@@ -100,7 +103,9 @@ std::string CommandReference() {
 }
 
 std::string CallReference() {
-  Page page("RPC reference", "The package is `browserd.v1`. The Command stream has [a page of its own](commands.md).");
+  Page page("RPC reference",
+            "The package is `browserd.v1`. The Command stream has [a page of its own](commands.md), and sizes are in "
+            "[limits.md](limits.md).");
   for (const char* name : {"Browser", "Management", "Logins", "Live"}) {
     const auto& service =
         *v1::ReadRequest::descriptor()->file()->pool()->FindServiceByName(absl::StrCat("browserd.v1.", name));
@@ -122,6 +127,26 @@ std::string ConfigurationReference() {
             "stops the server with a message that names the place.");
   page.Table("Key", *v1::Config::descriptor());
   return page.Finish();
+}
+
+std::string WithFieldLimits(const std::string& page) {
+  constexpr std::string_view kMark = "<!-- The rest is written by tools/docs/update from proto/. -->\n";
+  constexpr std::array kUnits = {"bytes", "bytes in a name", "items"};
+  // By limit, and then by the field's name, the messages that have it.
+  std::map<std::pair<FieldLimit::Kind, int>, std::map<std::string, std::set<std::string>>> rows;
+  for (const RequestField& place : RequestFields()) {
+    for (const FieldLimit& limit : LimitsOf(*place.field))
+      rows[{limit.kind, limit.most}][std::string(place.field->json_name())].insert(
+          NameOf(*place.field->containing_type()));
+  }
+  std::string text = absl::StrCat(page.substr(0, page.find(kMark)), kMark, "\n| Most | Fields |\n| --- | --- |\n");
+  for (const auto& [limit, fields] : rows) {
+    std::vector<std::string> listed;
+    for (const auto& [name, types] : fields)
+      listed.push_back(absl::StrCat("`", name, "` (", absl::StrJoin(types, ", "), ")"));
+    absl::StrAppend(&text, "| ", limit.second, " ", kUnits.at(limit.first), " | ", absl::StrJoin(listed, ", "), " |\n");
+  }
+  return text;
 }
 
 }  // namespace browserd

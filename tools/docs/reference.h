@@ -9,4 +9,7 @@ std::string CommandReference();
 std::string CallReference();
 std::string ConfigurationReference();
 
+// limits.md, which is otherwise written by hand, with its last section made anew.
+std::string WithFieldLimits(const std::string& page);
+
 }  // namespace browserd

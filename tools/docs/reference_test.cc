@@ -12,6 +12,7 @@ TEST(ReferenceTest, TheGeneratedPagesAreCurrent) {
   EXPECT_TRUE(Contents("docs/commands.md") == CommandReference()) << kAdvice;
   EXPECT_TRUE(Contents("docs/rpcs.md") == CallReference()) << kAdvice;
   EXPECT_TRUE(Contents("docs/configuration.md") == ConfigurationReference()) << kAdvice;
+  EXPECT_TRUE(Contents("docs/limits.md") == WithFieldLimits(Contents("docs/limits.md"))) << kAdvice;
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Writes the generated pages into the folder that it is given.
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 
 #include "tools/docs/reference.h"
 
@@ -10,4 +11,7 @@ int main(int argc, char** argv) {
   std::ofstream(folder / "commands.md") << browserd::CommandReference();
   std::ofstream(folder / "rpcs.md") << browserd::CallReference();
   std::ofstream(folder / "configuration.md") << browserd::ConfigurationReference();
+  std::ostringstream limits;
+  limits << std::ifstream(folder / "limits.md").rdbuf();
+  std::ofstream(folder / "limits.md") << browserd::WithFieldLimits(limits.str());
 }
