@@ -53,7 +53,7 @@ export async function startChatServer(reply: (request: ChatRequest) => object): 
     response.setHeader("content-type", "application/json");
     try {
       const request = (await json(incoming)) as ChatRequest;
-      response.end(JSON.stringify(completion(request, JSON.stringify(reply(request)))));
+      response.end(JSON.stringify(completion(request, JSON.stringify(await reply(request)))));
     } catch (error) {
       response.statusCode = 400;
       response.end(JSON.stringify({ error: { type: "invalid_request_error", message: (error as Error).message } }));

@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { freeAddress } from "./browserd.ts";
+import { freeAddress } from "../../clients/support/server.ts";
 
 export interface Valkey extends AsyncDisposable {
   url: string;
@@ -13,10 +13,11 @@ export interface Valkey extends AsyncDisposable {
   usedBytes(): number;
 }
 
-export async function startValkey(): Promise<Valkey> {
-  const address = await freeAddress();
+/** Another Valkey with the same `kept` is this one restarted. */
+export async function startValkey(kept?: { address: string; folder: string }): Promise<Valkey> {
+  const address = kept?.address ?? (await freeAddress());
   const port = address.split(":")[1] as string;
-  const folder = mkdtempSync(join(tmpdir(), "browserd-valkey-"));
+  const folder = kept?.folder ?? mkdtempSync(join(tmpdir(), "browserd-valkey-"));
   const flags = ["--bind", "127.0.0.1", "--port", port, "--dir", folder, "--appendonly", "yes", "--save", ""];
   const server = spawn("valkey-server", flags, { stdio: ["ignore", "pipe", "inherit"] });
   const exited = once(server, "exit");
@@ -34,7 +35,7 @@ export async function startValkey(): Promise<Valkey> {
     async [Symbol.asyncDispose](): Promise<void> {
       server.kill();
       await exited;
-      rmSync(folder, { recursive: true, force: true });
+      if (!kept) rmSync(folder, { recursive: true, force: true });
     },
   };
 }

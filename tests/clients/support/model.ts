@@ -11,11 +11,11 @@ export interface Model extends AsyncDisposable {
 }
 
 /** `act` gives a turn's actions, such as [{ click: { selector: refOf(turn, "Next") } }]. */
-export async function startModel(act: (turn: Turn) => object[]): Promise<Model> {
-  const server = await startChatServer((request) => ({
+export async function startModel(act: (turn: Turn) => object[] | Promise<object[]>): Promise<Model> {
+  const server = await startChatServer(async (request) => ({
     intent: "next",
     notes: null,
-    actions: act(parseTurn(request)),
+    actions: await act(parseTurn(request)),
   }));
   return {
     config: JSON.parse(readFileSync(server.configFile, "utf8")),

@@ -9,8 +9,8 @@ export interface Site extends Disposable {
   visits: string[];
 }
 
-/** Each path has its HTML, or a handler. */
-export async function startSite(pages: Record<string, string | RequestListener>): Promise<Site> {
+/** Each path has its HTML, or a handler. On the host 0.0.0.0, every loopback address is a site of its own. */
+export async function startSite(pages: Record<string, string | RequestListener>, host = "127.0.0.1"): Promise<Site> {
   const visits: string[] = [];
   const server = createServer((request, response) => {
     visits.push(request.url ?? "");
@@ -18,7 +18,7 @@ export async function startSite(pages: Record<string, string | RequestListener>)
     response.setHeader("content-type", "text/html; charset=utf-8");
     if (typeof page === "function") page(request, response);
     else response.writeHead(page ? 200 : 404).end(page);
-  }).listen(0, "127.0.0.1");
+  }).listen(0, host);
   await once(server, "listening");
   return {
     origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
