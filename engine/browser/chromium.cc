@@ -30,17 +30,18 @@ absl::StatusOr<std::shared_ptr<Chromium>> Chromium::Launch(Loop& loop, const std
                                                            std::vector<std::string> flags, const HomeFiles& home,
                                                            int64_t max_page_bytes) {
   ASSIGN_OR_RETURN(std::unique_ptr<Process> process, Process::Start(program, std::move(flags), {}, home));
-  auto chromium = std::make_shared<Chromium>(loop, std::move(process));
-  loop.Spawn(Supervise(chromium->life_, chromium, max_page_bytes));
+  auto chromium = std::make_shared<Chromium>(loop, std::move(process), max_page_bytes);
+  loop.Spawn(Supervise(chromium->life_, chromium));
   return chromium;
 }
 
-Chromium::Chromium(Loop& loop, std::unique_ptr<Process> process)
+Chromium::Chromium(Loop& loop, std::unique_ptr<Process> process, int64_t max_page_bytes)
     : life_(loop),
       launched_at_(loop.Now()),
       process_(std::move(process)),
       connection_(cdp::Connection::Open(loop, cdp::MakePipeTransport(loop, process_->pipe()))),
-      output_(loop, process_->output()) {
+      output_(loop, process_->output()),
+      max_page_bytes_(max_page_bytes) {
   connection_->browser()->Start("Target.setAutoAttach", AutoAttachTo("page"));
 }
 
@@ -68,7 +69,7 @@ Task<> Chromium::AwaitStart(const Call& call) {
 
 bool Chromium::worn_out() const { return life_.now() > launched_at_ + kMaxAge || browser_bytes_ > kMaxBrowserBytes; }
 
-Job Chromium::Supervise(Call life, std::weak_ptr<Chromium> weak, int64_t max_page_bytes) {
+Job Chromium::Supervise(Call life, std::weak_ptr<Chromium> weak) {
   while ((co_await life.Sleep(kCheckInterval)).ok()) {
     const auto browser = weak.lock()->connection_->browser();
     const auto listed = co_await browser->Send(life.Within(kAnswerLimit), "SystemInfo.getProcessInfo");
@@ -79,22 +80,31 @@ Job Chromium::Supervise(Call life, std::weak_ptr<Chromium> weak, int64_t max_pag
       self->Kill();
       co_return;
     }
-    self->CheckMemory(At(*listed, "processInfo"), max_page_bytes);
+    self->CheckMemory(At(*listed, "processInfo"));
   }
 }
 
 // V8's heap limit does not cover typed arrays or the DOM, so the whole process is measured.
-void Chromium::CheckMemory(const Json& processes, int64_t max_page_bytes) {
+void Chromium::CheckMemory(const Json& processes) {
+  for (const Json& process : processes) {
+    if (StringAt(process, "type") == "browser") browser_bytes_ = PrivateMemoryOf(IntAt(process, "id"));
+  }
+  std::map<pid_t, Deposit> earlier = std::exchange(deposits_, {});
   for (const Json& process : processes) {
     const pid_t pid = IntAt(process, "id");
-    if (pid <= 0) continue;
-    const int64_t bytes = PrivateMemoryOf(pid);
-    if (StringAt(process, "type") == "browser") {
-      browser_bytes_ = bytes;
-    } else if (bytes > max_page_bytes && process_->Owns(pid)) {
+    if (pid <= 0 || StringAt(process, "type") == "browser") continue;
+    Deposit& deposit = deposits_[pid] = earlier[pid];
+    const int64_t bytes = PrivateMemoryOf(pid) + deposit.Estimate(browser_bytes_, MemoryTouchedBy(pid));
+    if (bytes > max_page_bytes_ && process_->Owns(pid)) {
       Log(spdlog::level::warn, "page.killed", {{"megabytes", bytes / kMegabyte}});
       kill(pid, SIGKILL);
     }
+  }
+  // No page could be blamed. Its sessions are a smaller loss than the whole server.
+  static const int64_t kLastResortBytes = std::clamp(MemoryLimit() / 2, kMaxBrowserBytes, 3 * kMaxBrowserBytes);
+  if (browser_bytes_ > std::max(kLastResortBytes, 2 * max_page_bytes_)) {
+    Log(spdlog::level::warn, "chromium.killed", {{"megabytes", browser_bytes_ / kMegabyte}});
+    Kill();
   }
 }
 

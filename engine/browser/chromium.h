@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 
 #include "engine/base/call.h"
+#include "engine/browser/deposit.h"
 #include "engine/browser/process.h"
 #include "engine/browser/process_output.h"
 #include "engine/cdp/connection.h"
@@ -18,7 +20,7 @@ class Chromium {
                                                           std::vector<std::string> flags, const HomeFiles& home,
                                                           int64_t max_page_bytes);
 
-  Chromium(Loop& loop, std::unique_ptr<Process> process);
+  Chromium(Loop& loop, std::unique_ptr<Process> process, int64_t max_page_bytes);
   Chromium(const Chromium&) = delete;
   Chromium& operator=(const Chromium&) = delete;
   ~Chromium();
@@ -32,6 +34,10 @@ class Chromium {
   const std::string& user_agent() const { return user_agent_; }
   bool alive() const { return connection_->browser()->ended().ok(); }
 
+  int64_t max_page_bytes() const { return max_page_bytes_; }
+  // The memory of the process that all its pages share, as last measured.
+  int64_t browser_bytes() const { return browser_bytes_; }
+
   // Whether age or growth calls for a fresh process.
   bool worn_out() const;
 
@@ -39,8 +45,8 @@ class Chromium {
   void GiveWay() const { process_->GiveWay(); }
 
  private:
-  static Job Supervise(Call life, std::weak_ptr<Chromium> weak, int64_t max_page_bytes);
-  void CheckMemory(const Json& processes, int64_t max_page_bytes);
+  static Job Supervise(Call life, std::weak_ptr<Chromium> weak);
+  void CheckMemory(const Json& processes);
 
   Call life_;
   Instant launched_at_;
@@ -49,7 +55,9 @@ class Chromium {
   ProcessOutput output_;
   std::string version_;
   std::string user_agent_;
+  int64_t max_page_bytes_;
   int64_t browser_bytes_ = 0;
+  std::map<pid_t, Deposit> deposits_;
 };
 
 }  // namespace browserd

@@ -1,5 +1,6 @@
 #include "engine/browser/machine.h"
 
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
@@ -69,6 +70,16 @@ int64_t PrivateMemoryOf(pid_t pid) {
   int64_t shared = 0;
   std::ifstream(absl::StrCat("/proc/", pid, "/statm")) >> size >> resident >> shared;
   return (resident - shared) * sysconf(_SC_PAGESIZE);
+}
+
+int64_t MemoryTouchedBy(pid_t pid) {
+  constexpr size_t kMinorFaultsAfterName = 8;
+  std::string line;
+  std::getline(std::ifstream(absl::StrCat("/proc/", pid, "/stat")), line);
+  const std::vector<std::string> fields = absl::StrSplit(line.substr(line.rfind(')') + 1), ' ');
+  int64_t faults = 0;
+  if (fields.size() <= kMinorFaultsAfterName || !absl::SimpleAtoi(fields[kMinorFaultsAfterName], &faults)) return 0;
+  return faults * sysconf(_SC_PAGESIZE);
 }
 
 bool SharedMemoryIsSmall() {

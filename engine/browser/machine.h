@@ -20,6 +20,9 @@ int64_t MemoryLimit();
 // The resident memory that a process does not share; 0 if it has ended.
 int64_t PrivateMemoryOf(pid_t pid);
 
+// All the memory that a process has ever touched afresh, going by its page faults; 0 if it has ended.
+int64_t MemoryTouchedBy(pid_t pid);
+
 // Whether /dev/shm is too small for Chromium, as it is by default in containers.
 bool SharedMemoryIsSmall();
 

@@ -121,6 +121,7 @@ Job ProxyConnection::ForwardBytes(uint64_t count) {
 Job ProxyConnection::ReturnResponses() {
   while (true) {
     std::string bytes = co_await ReadSome(server_);
+    route_->CountReceived(std::ssize(bytes));
     // Chromium would take a server's 407 for ours, forget the password, and cut the page off.
     if (std::exchange(response_due_, false) && bytes.starts_with("HTTP/1.") && bytes.find(" 407") == 8) {
       bytes.replace(9, 3, "502");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <functional>
 #include <list>
@@ -34,6 +35,8 @@ class Route {
   // Why the latest connection to `server` failed; OK if it did not. Chromium only learns that it failed.
   absl::Status FailureOf(const HostPort& server) const;
 
+  int64_t bytes_received() const { return bytes_received_; }
+
   // The rest is the proxy's side.
 
   // Null when nothing may pass.
@@ -43,6 +46,7 @@ class Route {
   absl::StatusOr<Ticket> Admit(const HostPort& server, std::function<void()> cut);
 
   void Record(const HostPort& server, const absl::Status& outcome);
+  void CountReceived(int64_t bytes) { bytes_received_ += bytes; }
 
  private:
   struct Open {
@@ -55,6 +59,7 @@ class Route {
   };
 
   const std::string password_;
+  std::atomic<int64_t> bytes_received_ = 0;
   mutable std::mutex mutex_;
   std::shared_ptr<const EgressRules> rules_;
   RefusalListener on_refusal_;
