@@ -39,7 +39,7 @@ std::vector<std::string> Confined(std::vector<std::string> flags, uint16_t proxy
 std::vector<std::string> ChromiumFlags(Purpose purpose, uint16_t proxy_port, bool sandbox) {
   std::string disabled_features =
       // Features that call home, or change which URL is opened.
-      "HttpsUpgrades,OptimizationHints,MediaRouter,Translate,"
+      "HttpsUpgrades,OptimizationHints,MediaRouter,Translate,NetworkErrorLogging,Reporting,"
       // It holds a page's timers back after an input until the next frame, which would slow every action.
       "DeferRendererTasksAfterInput,"
       // Work that is wasted on a context that shows one page and is thrown away.
@@ -69,8 +69,20 @@ std::vector<std::string> ChromiumFlags(Purpose purpose, uint16_t proxy_port, boo
       "--enable-features=" + enabled_features,
       "--disable-features=" + disabled_features,
   };
-  // A session can hold a login, so each site gets its own process. A read holds nothing to protect.
-  flags.emplace_back(purpose == Purpose::kRead ? "--window-size=1,1" : "--site-per-process");
+  if (purpose == Purpose::kRead) {
+    flags.insert(
+        flags.end(),
+        {"--window-size=1,1",
+         // A context's new tab gets the renderer that the context has. Contexts never share one, whatever the limit.
+         "--renderer-process-limit=1",
+         // Such a request is not seen until its page has gone, and so could cross into the next read.
+         "--disable-blink-features=FetchLaterAPI",
+         // A page is gone before V8's middle tier has paid for itself.
+         "--js-flags=--no-maglev"});
+  } else {
+    // A session can hold a login, so each site gets its own process. A read holds nothing to protect.
+    flags.emplace_back("--site-per-process");
+  }
   return Confined(std::move(flags), proxy_port, sandbox);
 }
 

@@ -98,7 +98,6 @@ Lease::~Lease() {
   const std::shared_ptr<RemoteBrowser> browser = remote_ ? remote_->browser() : nullptr;
   remote_.reset();
   context_.reset();
-  if (on_release_) on_release_();
 }
 
 bool Lease::usable() const { return !context_->pages().empty() && context_->pages()[0]->channel().ended().ok(); }

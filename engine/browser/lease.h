@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 
 #include "browserd/v1/common.pb.h"
@@ -12,7 +11,7 @@
 namespace browserd {
 
 // A browser context with one blank page, whose traffic is held to its own route: by the proxy in a Chromium of ours,
-// and as far as the protocol allows in a remote one. It serves one session, and is discarded with the lease.
+// and as far as the protocol allows in a remote one. It serves one session at a time, and is discarded with the lease.
 class Lease {
  public:
   static Task<std::unique_ptr<Lease>> Prepare(const Call& call, std::shared_ptr<Chromium> chromium, Proxy& proxy,
@@ -49,14 +48,12 @@ class Lease {
   // True only the first time, for the caller that is to warm its page.
   bool ClaimWarmUp() { return !std::exchange(warm_up_claimed_, true); }
 
-  void OnRelease(std::function<void()> listener) { on_release_ = std::move(listener); }
-
  private:
   std::shared_ptr<Chromium> chromium_;
   std::shared_ptr<Route> route_;
   std::unique_ptr<Context> context_;
   std::shared_ptr<RemoteWindow> remote_;
-  std::function<void()> on_release_;
+
   bool warm_up_claimed_ = false;
 };
 

@@ -45,15 +45,48 @@ void Pool::KeepWarm(const std::string& agent, Purpose purpose) {
   Stock(shelf, SpareFor(shelf));
 }
 
-Task<std::unique_ptr<Lease>> Pool::Acquire(const Call& call, const std::string& agent, Purpose purpose) {
+Task<std::shared_ptr<Lease>> Pool::Acquire(const Call& call, const std::string& agent, Purpose purpose,
+                                           std::optional<Visit> visit) {
   Shelf& shelf = ShelfFor(agent, purpose);
   warming_.Cancel(absl::CancelledError());
+  if (visit && (options_.warm_sessions == 0 || !shelf.revisits.Recurs(*visit))) visit.reset();
   while (true) {
-    CO_ASSIGN_OR_RETURN(std::unique_ptr<Lease> lease, co_await TakeReady(call, shelf));
+    std::unique_ptr<Lease> lease = visit ? TakeWiped(shelf, *visit) : nullptr;
+    if (!lease) {
+      CO_ASSIGN_OR_RETURN(lease, co_await TakeReady(call, shelf));
+    }
+    const std::shared_ptr<Lease> lent = Lend(shelf, std::move(lease), visit);
     // Its process may have died or stalled since it was made, without our having heard yet.
-    if (co_await lease->Answers(call.Within(kAnswerLimit))) co_return lease;
+    if (co_await lent->Answers(call.Within(kAnswerLimit))) co_return lent;
     CO_RETURN_IF_ERROR(call.Check());
   }
+}
+
+std::unique_ptr<Lease> Pool::TakeWiped(Shelf& shelf, const Visit& visit) {
+  std::unique_ptr<Lease> lease = shelf.revisits.Take(visit);
+  const auto host = std::ranges::find_if(
+      shelf.hosts, [&](const Host& known) { return lease && known.chromium.get() == &lease->chromium(); });
+  if (host == shelf.hosts.end() || host->chromium->worn_out() || host->sessions_made >= options_.recycle_after_sessions)
+    return nullptr;
+  ++host->sessions_made;
+  return lease;
+}
+
+std::shared_ptr<Lease> Pool::Lend(Shelf& shelf, std::unique_ptr<Lease> lease, std::optional<Visit> visit) {
+  ++shelf.lent;
+  auto wiper = visit ? std::make_unique<Wiper>(lease->context(), visit->origin) : nullptr;
+  return {lease.release(), [this, &shelf, visit = std::move(visit), wiper = std::move(wiper)](Lease* returned) mutable {
+            Revisits::Kept used{.lease = std::unique_ptr<Lease>(returned), .wiper = std::move(wiper)};
+            if (visit && life_.Check().ok()) {
+              used.visit = *std::move(visit);
+              life_.loop().Spawn(shelf.revisits.Keep(life_, std::move(used)));
+            } else {
+              used.lease.reset();
+            }
+            --shelf.lent;
+            Stock(shelf, SpareFor(shelf));
+            WarmWhenIdle();
+          }};
 }
 
 Task<std::unique_ptr<Lease>> Pool::TakeReady(const Call& call, Shelf& shelf) {
@@ -75,12 +108,7 @@ Task<std::unique_ptr<Lease>> Pool::TakeReady(const Call& call, Shelf& shelf) {
   }
   std::unique_ptr<Lease> lease = std::move(shelf.ready.front());
   shelf.ready.pop_front();
-  ++shelf.lent;
-  lease->OnRelease([this, &shelf] {
-    --shelf.lent;
-    Stock(shelf, SpareFor(shelf));
-    WarmWhenIdle();
-  });
+
   co_return lease;
 }
 
@@ -187,7 +215,7 @@ Task<> Pool::TryLaunch() {
 
 int Pool::ready() const {
   size_t count = 0;
-  for (const auto& [key, shelf] : shelves_) count += shelf.ready.size();
+  for (const auto& [key, shelf] : shelves_) count += shelf.ready.size() + shelf.revisits.size();
   return static_cast<int>(count);
 }
 
@@ -221,6 +249,11 @@ Job Pool::Tend() {
       std::erase_if(shelf.ready, [&](const auto& lease) {
         return !lease->usable() || lease->chromium().worn_out() || (spare == 0 && shelf.waiting == 0);
       });
+      shelf.revisits.Sweep(life_.now(), [&](const Lease& lease) {
+        return !lease.usable() || std::ranges::none_of(shelf.hosts, [&](const Host& host) {
+          return host.chromium.get() == &lease.chromium();
+        });
+      });
       const bool cold = life_.now() >= shelf.last_used + kCoolAfter;
       std::erase_if(shelf.hosts, [&](const Host& host) { return cold && host.chromium.use_count() == 1; });
       if (life_.now() >= shelf.last_used + 250ms) Stock(shelf, spare);
@@ -232,6 +265,7 @@ void Pool::Stop() {
   life_.Cancel(Error(code::kShuttingDown, "the server is shutting down"));
   for (auto& [key, shelf] : shelves_) {
     shelf.ready.clear();
+    shelf.revisits.Sweep(life_.now(), [](const Lease&) { return true; });
     shelf.hosts.clear();
   }
 }

@@ -3,10 +3,12 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/browser/lease.h"
+#include "engine/browser/revisits.h"
 
 namespace browserd {
 
@@ -27,8 +29,10 @@ class Pool {
   Pool(Loop& loop, Proxy& proxy, PoolOptions options);
 
   // Fails with `BROWSER_WORKER_NOT_CONFIGURED` or `engine_unavailable`. If `call` ends first, the context that was
-  // being made for it stays for the next caller.
-  Task<std::unique_ptr<Lease>> Acquire(const Call& call, const std::string& agent, Purpose purpose);
+  // being made for it stays for the next caller. A read that names its `visit` may get the wiped context of one like
+  // it.
+  Task<std::shared_ptr<Lease>> Acquire(const Call& call, const std::string& agent, Purpose purpose,
+                                       std::optional<Visit> visit = std::nullopt);
 
   // Keeps contexts ready for this use from now on, however long nobody asks for one.
   void KeepWarm(const std::string& agent, Purpose purpose);
@@ -55,6 +59,7 @@ class Pool {
     Purpose purpose = Purpose::kRead;
     std::vector<Host> hosts;
     std::deque<std::unique_ptr<Lease>> ready;
+    Revisits revisits;
     int preparing = 0;
     int waiting = 0;
     int lent = 0;
@@ -71,6 +76,8 @@ class Pool {
   Shelf& ShelfFor(const std::string& agent, Purpose purpose);
   absl::StatusOr<std::shared_ptr<Chromium>> ChooseHost(Shelf& shelf);
   Task<std::unique_ptr<Lease>> TakeReady(const Call& call, Shelf& shelf);
+  std::unique_ptr<Lease> TakeWiped(Shelf& shelf, const Visit& visit);
+  std::shared_ptr<Lease> Lend(Shelf& shelf, std::unique_ptr<Lease> lease, std::optional<Visit> visit);
   void Stock(Shelf& shelf, int spare);
   int SpareFor(const Shelf& shelf) const;
   Task<std::unique_ptr<Lease>> MakeLease(Shelf& shelf);

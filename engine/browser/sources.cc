@@ -35,7 +35,7 @@ EgressRules Sources::RulesFor(const Owner& owner, const BrowserProfile& profile)
 }
 
 Task<Placement> Sources::Open(const Call& call, const Owner& owner, std::shared_ptr<const BrowserProfile> profile,
-                              Purpose purpose) {
+                              Purpose purpose, std::string origin) {
   Placement placement{.profile = profile};
   if (IsRemote(SourceOf(*profile))) {
     CO_ASSIGN_OR_RETURN(Remote remote, co_await Reach(call, *profile));
@@ -52,11 +52,14 @@ Task<Placement> Sources::Open(const Call& call, const Owner& owner, std::shared_
     CO_RETURN_IF_ERROR(call.Check());
     placement.desktop_failure = lease.status();
   }
-  CO_ASSIGN_OR_RETURN(placement.lease, co_await pool_.Acquire(call, owner.agent, purpose));
+  std::optional<Visit> visit;
+  if (purpose == Purpose::kRead && !origin.empty())
+    visit = {std::move(origin), owner.user, profile->settings.SerializeAsString()};
+  CO_ASSIGN_OR_RETURN(placement.lease, co_await pool_.Acquire(call, owner.agent, purpose, std::move(visit)));
   co_return placement;
 }
 
-Task<std::unique_ptr<Lease>> Sources::OpenBeside(const Call& call, const Owner& owner, const BrowserProfile& profile,
+Task<std::shared_ptr<Lease>> Sources::OpenBeside(const Call& call, const Owner& owner, const BrowserProfile& profile,
                                                  const Lease& first) {
   const Purpose purpose = first.context().purpose();
   if (first.remote() == nullptr) co_return co_await pool_.Acquire(call, owner.agent, purpose);

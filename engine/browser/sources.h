@@ -11,7 +11,7 @@ namespace browserd {
 
 // Where a session has opened.
 struct Placement {
-  std::unique_ptr<Lease> lease;
+  std::shared_ptr<Lease> lease;
   // The browser's settings as they apply there.
   std::shared_ptr<const BrowserProfile> profile;
   // Why not on the user's desktop, if that was tried first.
@@ -29,12 +29,13 @@ class Sources {
   // The rules that a session would get if it opened now.
   EgressRules RulesFor(const Owner& owner, const BrowserProfile& profile) const;
 
-  // Fails with `unreachable` or `unsupported`, or as Pool::Acquire and HostedService do.
+  // Fails with `unreachable` or `unsupported`, or as Pool::Acquire and HostedService do. A read names the `origin` that
+  // it will open.
   Task<Placement> Open(const Call& call, const Owner& owner, std::shared_ptr<const BrowserProfile> profile,
-                       Purpose purpose);
+                       Purpose purpose, std::string origin = "");
 
   // One more window where `first` is, with a cookie jar of its own.
-  Task<std::unique_ptr<Lease>> OpenBeside(const Call& call, const Owner& owner, const BrowserProfile& profile,
+  Task<std::shared_ptr<Lease>> OpenBeside(const Call& call, const Owner& owner, const BrowserProfile& profile,
                                           const Lease& first);
 
   // Whether a page of this browser's may be tried again on Browser-Use, as far as its settings and the server's keys

@@ -101,7 +101,7 @@ Task<v1::ReadResponse> Dispatcher::ReadOnce(const Call& call, const SessionSpec&
   const absl::StatusOr<Admission::Slot> turn =
       co_await sessions_.host_turns().Take(call, url.server.host, spec.owner.agent);
   absl::StatusOr<std::shared_ptr<Session>> opened = nullptr;
-  if (turn.ok()) opened = co_await sessions_.Open(call, spec);
+  if (turn.ok()) opened = co_await sessions_.Open(call, spec, url.Origin());
   if (entry.outcome = turn.ok() ? opened.status() : turn.status(); !entry.outcome.ok()) {
     co_await recorder_.Record(spec, nullptr, entry);
     co_return entry.outcome;

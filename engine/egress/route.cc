@@ -14,6 +14,8 @@ constexpr size_t kMaxFailuresKept = 128;
 
 void Route::SetRules(EgressRules rules) {
   const std::scoped_lock lock(mutex_);
+  // A closed route is opened again for another read.
+  if (!rules_) failures_.clear();
   rules_ = std::make_shared<const EgressRules>(std::move(rules));
   for (const Open& connection : open_) {
     if (!rules_->CheckHost(connection.host).ok()) connection.cut();

@@ -25,12 +25,13 @@ Task<std::vector<Leases::Ticket>> SessionManager::TakeQuotaPlaces(const Call& ca
   co_return places;
 }
 
-Task<std::shared_ptr<Session>> SessionManager::Open(const Call& call, SessionSpec spec) {
+Task<std::shared_ptr<Session>> SessionManager::Open(const Call& call, SessionSpec spec, std::string origin) {
   CO_ASSIGN_OR_RETURN(std::vector<Leases::Ticket> quota_places, co_await TakeQuotaPlaces(call, spec));
   CO_ASSIGN_OR_RETURN(Admission::Slot slot, co_await admission_.Enter(call, spec.owner.agent));
   // A read that carries a login needs the kind of Chromium that gives each site its own process.
   const Purpose purpose = spec.profile->settings.persist() ? Purpose::kCommands : spec.purpose;
-  CO_ASSIGN_OR_RETURN(Placement place, co_await sources_.Open(call, spec.owner, spec.profile, purpose));
+  CO_ASSIGN_OR_RETURN(Placement place,
+                      co_await sources_.Open(call, spec.owner, spec.profile, purpose, std::move(origin)));
   spec.profile = place.profile;
   spec.engine = place.lease->engine();
   const auto session = Session::Start(call.loop(), std::move(spec));
@@ -56,7 +57,7 @@ Task<std::shared_ptr<Lease>> SessionManager::AddWindow(const Call& call, Session
   CO_ASSIGN_OR_RETURN(places.emplace_back(), co_await admission_.Enter(call, spec.owner.agent));
   Admission::Slot slot = std::make_shared<std::vector<Leases::Ticket>>(std::move(places));
   const std::shared_ptr<Lease> first = session.workspace().windows().front();
-  CO_ASSIGN_OR_RETURN(std::unique_ptr<Lease> lease,
+  CO_ASSIGN_OR_RETURN(std::shared_ptr<Lease> lease,
                       co_await sources_.OpenBeside(call, spec.owner, *spec.profile, *first));
   co_return co_await session.AddWindow(call, std::move(slot), std::move(lease));
 }
@@ -100,7 +101,7 @@ bool SessionManager::IsBusyFor(const Owner& owner) const {
 }
 
 Task<std::string> SessionManager::Probe(const Call& call, const std::string& agent) {
-  CO_ASSIGN_OR_RETURN(const std::unique_ptr<Lease> lease,
+  CO_ASSIGN_OR_RETURN(const std::shared_ptr<Lease> lease,
                       co_await sources_.pool().Acquire(call, agent, Purpose::kCommands));
   co_return lease->version();
 }

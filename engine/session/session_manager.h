@@ -22,8 +22,8 @@ class SessionManager {
   Vault& vault() const { return vault_; }
   Persistence& persistence() { return persistence_; }
 
-  // Both fail with `session_cap`, or as Sources::Open does.
-  Task<std::shared_ptr<Session>> Open(const Call& call, SessionSpec spec);
+  // Both fail with `session_cap`, or as Sources::Open does, which is given a read's `origin`.
+  Task<std::shared_ptr<Session>> Open(const Call& call, SessionSpec spec, std::string origin = "");
   Task<std::shared_ptr<Lease>> AddWindow(const Call& call, Session& session);
 
   std::shared_ptr<Lane> LaneFor(const Owner& owner, const std::string& key, Instant now);

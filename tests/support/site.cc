@@ -91,7 +91,9 @@ class Site::Server {
       http::request_parser<http::string_body> parser;
       parser.body_limit(boost::none);
       co_await http::async_read(stream, buffer, parser);
-      const HttpRequest request = Describe(parser.get());
+      HttpRequest request = Describe(parser.get());
+      if constexpr (!std::is_same_v<Stream, tcp::socket>)
+        request.resumed_tls = SSL_session_reused(stream.native_handle()) == 1;
       HttpReply reply = Answer(request);
       if (request.path == "/_/hang") {
         constexpr std::string_view kHead = "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n: open\n\n";

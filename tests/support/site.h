@@ -15,6 +15,7 @@ struct HttpRequest {
   // By lower-case name.
   std::map<std::string, std::string> headers;
   std::string body;
+  bool resumed_tls = false;
 };
 
 struct HttpReply {
