@@ -1,7 +1,5 @@
 #include "server/listening.h"
 
-#include <absl/strings/strip.h>
-
 #include "policy/address.h"
 #include "policy/limits.h"
 

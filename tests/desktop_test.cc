@@ -177,6 +177,8 @@ TEST_F(DesktopTest, AWrongCallSaysWhatIsMissing) {
   EXPECT_THAT(run({server}, ""), wrong("BROWSERD_API_KEY"));
   EXPECT_THAT(run({server, "--allow-private-host=10.0.0.0/99"}), wrong("CIDR"));
   EXPECT_THAT(run({server, "--headless", "--profile=" + WriteScratch("file", "")}), wrong("profile folder"));
+  // A server's headless shell is no answer here.
+  EXPECT_THAT(run({server, "--chromium=/no/chrome"}), AllOf(HasSubstr("/no/chrome"), Not(HasSubstr("the server"))));
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "engine/agent/turn_text.h"
 
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 #include <absl/time/clock.h>
 
 #include "engine/agent/model_actions.h"

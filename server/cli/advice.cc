@@ -14,7 +14,6 @@ std::string_view AdviceFor(std::string_view code) {
       {code::kBrowserNotFound.name, "`browserd browsers` lists them"},
       {code::kCostCap.name, "raise --max-cost-usd"},
       {code::kDomainNotAllowed.name, "choose another browser with --browser; `browserd browsers` lists them"},
-      {code::kNoChromium.name, "install chromium-headless-shell or Chrome, or give the server --chromium PATH"},
       {code::kRateLimited.name, "wait, and try again"},
       {code::kSchemaMismatch.name, "loosen the schema, or say in the task what each field means"},
       {code::kSessionCap.name, "wait, or close a session; `browserd sessions` lists them"},

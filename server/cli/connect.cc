@@ -1,5 +1,3 @@
-#include <absl/strings/str_cat.h>
-
 #include "engine/base/environment.h"
 #include "engine/base/log.h"
 #include "engine/store/data_folder.h"

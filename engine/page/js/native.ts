@@ -17,7 +17,6 @@ export const parentElementOf: Getter<Node, Element | null> = getter(Node.prototy
 export const firstChildOf: Getter<Node, Node | null> = getter(Node.prototype, "firstChild");
 export const nextSiblingOf: Getter<Node, Node | null> = getter(Node.prototype, "nextSibling");
 export const textContentOf: Getter<Node, string | null> = getter(Node.prototype, "textContent");
-export const documentOf: Getter<Node, Document | null> = getter(Node.prototype, "ownerDocument");
 export const isConnected: Getter<Node, boolean> = getter(Node.prototype, "isConnected");
 export const rootNodeOf: Getter<Node, Node> = method(Node.prototype.getRootNode);
 
