@@ -3,13 +3,17 @@
 import { inspect, parseArgs } from "node:util";
 import { describeMachine, formatReport, type Report } from "./report.ts";
 import { startSites } from "./sites/sites.ts";
+import { cliSuite } from "./suites/cli.ts";
 import { commandsSuite } from "./suites/commands.ts";
 import { controlsSuite } from "./suites/controls.ts";
 import { fairnessSuite } from "./suites/fairness.ts";
 import { forwardingSuite } from "./suites/forwarding.ts";
+import { largeSuite } from "./suites/large.ts";
 import { mcpSuite } from "./suites/mcp.ts";
 import { readSuite } from "./suites/read.ts";
+import { sessionsSuite } from "./suites/sessions.ts";
 import { sizingSuite } from "./suites/sizing.ts";
+import { snapshotsSuite } from "./suites/snapshots.ts";
 import type { Suite } from "./suites/suite.ts";
 import { tasksSuite } from "./suites/tasks.ts";
 import { todomvcSuite } from "./suites/todomvc.ts";
@@ -21,16 +25,24 @@ import { startPuppeteer } from "./tools/puppeteer.ts";
 import { startRawCdp } from "./tools/raw-cdp.ts";
 import type { Programs, StartTool, Tool } from "./tools/tool.ts";
 
-const SUITES: Record<string, Suite> = {
+/** What "speed" stands for: the suites behind the table of targets. */
+const SPEED_SUITES: Record<string, Suite> = {
   read: readSuite,
   commands: commandsSuite,
-  todomvc: todomvcSuite,
+  snapshots: snapshotsSuite,
   controls: controlsSuite,
+  cli: cliSuite,
+  mcp: mcpSuite,
+  large: largeSuite,
+  sessions: sessionsSuite,
+};
+const SUITES: Record<string, Suite> = {
+  ...SPEED_SUITES,
+  todomvc: todomvcSuite,
   tasks: tasksSuite,
   fairness: fairnessSuite,
   forwarding: forwardingSuite,
   sizing: sizingSuite,
-  mcp: mcpSuite,
 };
 const TOOLS: Record<string, StartTool> = {
   browserd: startBrowserd,
@@ -74,7 +86,11 @@ function parseOptions(): Options {
   const rounds = Number(values.rounds);
   if (!Number.isInteger(rounds) || rounds < 1) throw new Error("--rounds takes a whole number above 0");
   return {
-    suites: choose("suite", SUITES, positionals),
+    suites: choose(
+      "suite",
+      SUITES,
+      positionals.flatMap((name) => (name === "speed" ? Object.keys(SPEED_SUITES) : name)),
+    ),
     tools: choose("tool", TOOLS, values.tools?.split(",")),
     rounds,
     programs: { browserd, chromium, browserUsePython: values["browser-use-python"] },

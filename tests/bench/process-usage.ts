@@ -3,6 +3,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 
 const MS_PER_TICK = 10;
+const SAMPLE_MS = 40;
 
 /** Empty for a process that has ended. */
 function readOf(pid: number, name: string): string {
@@ -42,4 +43,16 @@ export const endedChildrensCpuMsOf = (pid: number): number => statOf(pid, 16, 17
 /** The proportional set size, which counts a shared page once among those that share it. */
 export function megabytesOf(pid: number): number {
   return Number(/^Pss:\s*(\d+) kB/m.exec(readOf(pid, "smaps_rollup"))?.[1] ?? 0) / 1024;
+}
+
+/** How far the memory of a process and all below it rose during `work`, at its highest sample. */
+export async function peakGrowthMegabytes(pid: number, work: () => Promise<unknown>): Promise<number> {
+  const now = (): number => sum(familyOf(pid), megabytesOf);
+  const before = now();
+  let peak = before;
+  const sampler = setInterval(() => {
+    peak = Math.max(peak, now());
+  }, SAMPLE_MS);
+  await work().finally(() => clearInterval(sampler));
+  return Math.max(peak, now()) - before;
 }

@@ -85,3 +85,8 @@ export function formatReport({ title, tools, rows, notes, failures }: Report): s
     ...failures.map((failure) => `\nFAILED: ${failure}`),
   ].join("\n");
 }
+
+/** A row of figures that were taken once, where less is better. */
+export function singleRow(label: string, figures: Iterable<readonly [string, number]>, digits?: number): Row {
+  return { label, better: "lower", digits, rounds: new Map([...figures].map(([name, figure]) => [name, [figure]])) };
+}

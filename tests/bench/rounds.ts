@@ -9,11 +9,13 @@ import type { Tool } from "./tools/tool.ts";
 const PAUSE_BETWEEN_TURNS_MS = 200;
 
 export interface Measurement<T = Tool> extends Omit<Row, "rounds"> {
+  /** Shorter for work that leaves nothing to clean up. */
+  pauseMs?: number;
   take(tool: T): Promise<number>;
 }
 
 export async function measureInRounds<T extends Pick<Tool, "name">>(
-  measurement: Measurement<T>,
+  { take, pauseMs = PAUSE_BETWEEN_TURNS_MS, ...row }: Measurement<T>,
   tools: T[],
   count: number,
 ): Promise<Row> {
@@ -22,14 +24,13 @@ export async function measureInRounds<T extends Pick<Tool, "name">>(
   for (let round = 0; round < count; round++) {
     const first = round % tools.length;
     for (const tool of [...tools.slice(first), ...tools.slice(0, first)]) {
-      await sleep(PAUSE_BETWEEN_TURNS_MS);
-      const figure = await measurement.take(tool);
+      await sleep(pauseMs);
+      const figure = await take(tool);
       rounds.get(tool.name)?.push(figure);
     }
   }
   const figures = [...rounds].map(([name, taken]) => `${name} ${median(taken).toFixed(1)}`).join(", ");
-  console.error(`${measurement.label}: ${figures} (took ${Math.round((performance.now() - start) / 1000)} s)`);
-  const { take: _, ...row } = measurement;
+  console.error(`${row.label}: ${figures} (took ${Math.round((performance.now() - start) / 1000)} s)`);
   return { ...row, rounds };
 }
 
@@ -37,4 +38,11 @@ export async function timed<T>(action: () => Promise<T>): Promise<{ ms: number; 
   const start = performance.now();
   const result = await action();
   return { ms: performance.now() - start, result };
+}
+
+/** The median of `turns` figures, taken one after another. */
+export async function medianOf(turns: number, take: () => Promise<number>): Promise<number> {
+  const figures: number[] = [];
+  while (figures.length < turns) figures.push(await take());
+  return median(figures);
 }

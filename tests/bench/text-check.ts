@@ -1,11 +1,8 @@
 // Holds every tool to the text that plain Chromium shows.
 
-import type { Reading } from "./tools/tool.ts";
+import { type PageText, READ_CAP_CHARS } from "./tools/tool.ts";
 
 const EXCERPT_CHARS = 60;
-
-/** Where Read cuts a text. */
-export const READ_CAP_CHARS = 100_000;
 
 function normalise(text: string): string {
   return text.replace(/\s+/g, " ").trim();
@@ -30,7 +27,7 @@ export class TextCheck {
   }
 
   /** A text that says it was cut must be the start of the page's, and as long as Read's cap. */
-  compare(toolName: string, path: string, { text, truncated }: Pick<Reading, "text" | "truncated">): void {
+  compare(toolName: string, path: string, { text, truncated }: PageText): void {
     this.#compared++;
     const expected = this.#expected.get(path) ?? "";
     const actual = normalise(text);

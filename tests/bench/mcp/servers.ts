@@ -6,7 +6,8 @@ import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
-import { packageVersion } from "../tools/peer.ts";
+import type { Page } from "../sites/pages.ts";
+import { packageVersion, readSource } from "../tools/peer.ts";
 import { OUR_NAME, type Programs, VIEWPORT } from "../tools/tool.ts";
 
 const PLAYWRIGHT_MCP = join(import.meta.dirname, "../node_modules/@playwright/mcp/cli.js");
@@ -21,6 +22,8 @@ export interface McpServer extends AsyncDisposable {
   fill(ref: string, text: string): Promise<string>;
   click(ref: string): Promise<string>;
   snapshot(): Promise<string>;
+  /** Opens the page and gives its text. */
+  read(url: string, page: Page): Promise<string>;
 }
 
 interface Connection extends AsyncDisposable {
@@ -57,6 +60,7 @@ export async function startBrowserdMcp({ browserd, chromium }: Programs): Promis
     fill: (selector, text) => call("browser_fill", { selector, text }),
     click: (selector) => call("browser_click", { selector }),
     snapshot: () => call("browser_snapshot"),
+    read: (url) => call("browser_read", { url, format: "text" }),
   };
 }
 
@@ -77,6 +81,10 @@ export async function startPlaywrightMcp({ chromium }: Programs, moreFlags: stri
     navigate: async (url) => (await call("browser_navigate", { url })) + (await call("browser_snapshot")),
     fill: (target, text) => call("browser_type", { target, text }),
     click: (target) => call("browser_click", { target }),
+    async read(url: string, page: Page): Promise<string> {
+      await call("browser_navigate", { url });
+      return await call("browser_evaluate", { function: `() => ${readSource(page)}` });
+    },
     snapshot: () => call("browser_snapshot"),
   };
 }

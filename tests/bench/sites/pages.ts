@@ -19,6 +19,8 @@ export function todoApp(name: string): Page {
   return { path: `/todomvc/examples/${name}/index.html`, renderedWhen: ["aside.learn", "#header h1"] };
 }
 
+export const FORM_PAGE: Page = staticPage("tasks/quote");
+
 export const SWAGGER_UI: Page = { path: "/swagger/index.html", renderedWhen: [".opblock"] };
 
 export const PAGES: readonly Page[] = [
@@ -40,7 +42,8 @@ export const PAGES: readonly Page[] = [
 export const SAMPLED_PAGES: readonly Page[] = [
   staticPage("git/git-commit-tree"),
   staticPage("sqlite/cpu"),
-  todoApp("backbone_require"),
+  // The next after backbone_require, whose own scripts race, so that it does not always show the same text.
+  todoApp("batman"),
   staticPage("postgresql/database-roles"),
   staticPage("git/git-pack-refs"),
   staticPage("sqlite/lang_dropview"),

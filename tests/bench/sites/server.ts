@@ -6,6 +6,7 @@ import { readFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { extname, join } from "node:path";
+import { generate } from "./generated.ts";
 import { OPENAPI } from "./openapi.ts";
 import { DELAY_MS, type Ports } from "./sites.ts";
 
@@ -22,6 +23,7 @@ const FOLDERS: Record<string, string | undefined> = {
   swagger: join(PACKAGES, "swagger-ui-dist"),
 };
 const CONTENT_TYPES: Record<string, string> = {
+  ".bin": "application/octet-stream",
   ".css": "text/css",
   ".gif": "image/gif",
   ".html": "text/html; charset=utf-8",
@@ -48,7 +50,7 @@ function readPackagedFile(path: string): Buffer | undefined {
 
 function respond(request: IncomingMessage, response: ServerResponse): void {
   const path = new URL(request.url ?? "/", "http://site").pathname;
-  if (!bodies.has(path)) bodies.set(path, readPackagedFile(path));
+  if (!bodies.has(path)) bodies.set(path, generate(path) ?? readPackagedFile(path));
   const body = bodies.get(path);
   response.statusCode = body ? 200 : 404;
   response.setHeader("content-type", CONTENT_TYPES[extname(path)] ?? "text/plain");

@@ -1,7 +1,8 @@
 // How many of the controls in Chromium's accessibility tree the snapshot shows, with the same role and name.
 
-import type { Report, Row } from "../report.ts";
-import { PAGES } from "../sites/pages.ts";
+import { type Report, type Row, singleRow } from "../report.ts";
+import { PAGES, SAMPLED_PAGES } from "../sites/pages.ts";
+import { atMost } from "../targets.ts";
 import { navigateUntilRendered } from "../tools/browserd-session.ts";
 import { type Control, chromiumControls } from "../tools/chromium-controls.ts";
 import { launchPlaywright } from "../tools/playwright.ts";
@@ -36,7 +37,7 @@ export async function controlsSuite({ sites, tools, programs }: Bench): Promise<
   const misses: string[] = [];
   let found = 0;
   let total = 0;
-  for (const page of PAGES) {
+  for (const page of [...PAGES, ...SAMPLED_PAGES]) {
     const expected = await chromiumControls(reference, sites.onNewSite(page.path));
     await using stream = browserd.openCommandStream();
     await navigateUntilRendered(stream, sites.onNewSite(page.path), page);
@@ -51,6 +52,7 @@ export async function controlsSuite({ sites, tools, programs }: Bench): Promise<
     title: TITLE,
     tools: [browserd],
     rows: [...rows, shareRow("All pages", found, total)],
+    targets: [atMost(0, singleRow(`Controls lost from snapshots, of ${total}`, [[browserd.name, total - found]], 0))],
     notes: ["Against Accessibility.getFullAXTree in plain Chromium. Names must be equal, whitespace aside.", ...misses],
     failures: isEnough ? [] : [`the snapshots show ${found} of ${total} controls, under ${REQUIRED_PERCENT}%`],
   };

@@ -1,17 +1,20 @@
-// A navigate, fill, click and observe round over MCP, beside @playwright/mcp.
+// Errands and reads over MCP, beside @playwright/mcp.
 
-import { ratioTarget } from "../commands/targets.ts";
 import { type McpServer, refOf, startBrowserdMcp, startPlaywrightMcp } from "../mcp/servers.ts";
-import type { Report, Row } from "../report.ts";
-import { measureInRounds } from "../rounds.ts";
-import { pythonDoc, todoApp } from "../sites/pages.ts";
-import { median } from "../statistics.ts";
-import { OUR_NAME } from "../tools/tool.ts";
+import { type Report, type Row, singleRow } from "../report.ts";
+import { measureInRounds, timed } from "../rounds.ts";
+import { FIRST_WORDS, generatedPage } from "../sites/generated.ts";
+import { FORM_PAGE, type Page, pythonDoc, todoApp } from "../sites/pages.ts";
+import { OUR_NAME, PLAYWRIGHT_NAME } from "../tools/tool.ts";
 import { type Bench, skipped } from "./suite.ts";
 
 const TITLE = "MCP";
-const TIMED_TURNS = 3;
 const TYPED = "Oslo";
+
+const READS: readonly { label: string; page: Page; mustShow: string }[] = [
+  { label: "read, heapq docs", page: pythonDoc("library/heapq"), mustShow: "Please donate" },
+  { label: "read, 50,000 elements", page: generatedPage("elements", 50_000), mustShow: FIRST_WORDS },
+];
 
 interface Errand {
   name: string;
@@ -62,14 +65,14 @@ export async function mcpSuite({ sites, tools, rounds, programs }: Bench): Promi
   const chosen = (name: string): boolean => tools.some((tool) => tool.name === name);
   const ours = chosen(OUR_NAME) ? [running.use(await startBrowserdMcp(programs))] : [];
   const startPeer = async (flags: string[]): Promise<McpServer[]> =>
-    chosen("Playwright") ? [running.use(await startPlaywrightMcp(programs, flags))] : [];
+    chosen(PLAYWRIGHT_NAME) ? [running.use(await startPlaywrightMcp(programs, flags))] : [];
   const servers = [...ours, ...(await startPeer([]))];
   if (servers.length === 0) return skipped(TITLE);
 
   const errands: Errand[] = [
     {
       name: "a small form",
-      url: () => sites.onNewSite("/tasks/quote.html"),
+      url: () => sites.onNewSite(FORM_PAGE.path),
       field: 'textbox "Town"',
       control: 'button "Show quote"',
       outcome: `Quoted for ${TYPED}`,
@@ -93,47 +96,64 @@ export async function mcpSuite({ sites, tools, rounds, programs }: Bench): Promi
   const timeEach = async (among: McpServer[]): Promise<Row[]> => {
     const rows: Row[] = [];
     for (const errand of errands) {
-      const take = async (server: McpServer): Promise<number> => {
-        const times: number[] = [];
-        while (times.length <= TIMED_TURNS) times.push((await runErrand(server, errand, failures)).ms);
-        return median(times.slice(1));
-      };
+      const take = async (server: McpServer): Promise<number> => (await runErrand(server, errand, failures)).ms;
       rows.push(await measureInRounds({ label: `${errand.name}, ms`, better: "lower", take }, among, rounds));
     }
     return rows;
   };
-  const sizeEach = async (count: "chars" | "charsWithSnapshot"): Promise<Row[]> => {
-    const rows: Row[] = [];
-    for (const errand of errands) {
-      const sizes = new Map<string, number[]>();
-      for (const server of servers) sizes.set(server.name, [(await runErrand(server, errand, failures))[count]]);
-      rows.push({ label: `${errand.name}, characters`, better: "lower", digits: 0, rounds: sizes });
-    }
-    return rows;
-  };
-
+  const sizes: Row[] = [];
+  const sizesWithSnapshot: Row[] = [];
+  // Untimed, so it also warms both up.
+  for (const errand of errands) {
+    const costs: [string, Cost][] = [];
+    for (const server of servers) costs.push([server.name, await runErrand(server, errand, failures)]);
+    const row = (count: keyof Cost): Row =>
+      singleRow(
+        `${errand.name}, characters`,
+        costs.map(([name, cost]) => [name, cost[count]]),
+        0,
+      );
+    sizes.push(row("chars"));
+    sizesWithSnapshot.push(row("charsWithSnapshot"));
+  }
   const times = await timeEach(servers);
-  const [sizes, sizesWithSnapshot] = [await sizeEach("chars"), await sizeEach("charsWithSnapshot")];
-  const hurried = await timeEach([...ours, ...(await startPeer(["--timeout-settle", "0"]))]);
-  const [time, size] = [summed("all three, ms", times), summed("all three, characters", sizes)];
-  const toolLists = new Map(servers.map((server) => [server.name, [server.toolListChars]]));
+  const unsettled = [...ours, ...(await startPeer(["--timeout-settle", "0"]))];
+  for (const server of unsettled) await runErrand(server, errands[0] as Errand, failures);
+  const hurried = await timeEach(unsettled);
+
+  const readers = [...ours, ...(await startPeer(["--timeout-settle", "0", "--snapshot-mode", "none"]))];
+  for (const server of readers) await server.read(sites.onNewSite(FORM_PAGE.path), FORM_PAGE);
+  const reads: Row[] = [];
+  for (const { label, page, mustShow } of READS) {
+    const take = async (server: McpServer): Promise<number> => {
+      const { ms, result } = await timed(() => server.read(sites.onNewSite(page.path), page));
+      if (!result.includes(mustShow)) failures.add(`${server.name}'s ${label} lacks "${mustShow}"`);
+      return ms;
+    };
+    reads.push(await measureInRounds({ label: `${label}, ms`, better: "lower", take }, readers, rounds));
+  }
   return {
     title: TITLE,
     tools: servers,
     rows: [
       ...times,
-      time,
+      summed("all three, ms", times),
       summed("all three with the peer's --timeout-settle 0, ms", hurried),
+      ...reads,
       ...sizes,
-      size,
+      summed("all three, characters", sizes),
       summed("all three with a last snapshot that browserd does not need, characters", sizesWithSnapshot),
-      { label: "default tool list, characters", better: "lower", digits: 0, rounds: toolLists },
+      singleRow(
+        "default tool list, characters",
+        servers.map((server) => [server.name, server.toolListChars]),
+        0,
+      ),
     ],
     notes: [
-      `Rounds: ${rounds}, interleaved, each the median of ${TIMED_TURNS} turns after one that is not timed.`,
+      "A round is one turn, on servers that have been warmed up.",
       "A turn opens a page and sees it, fills a field and clicks by their refs, and sees the outcome: in the click's reply, or else in a snapshot.",
       "Both run over stdio with their default settings. Snapshots that Playwright MCP writes to files are not counted.",
-      ...(servers.length > 1 ? [ratioTarget("time", 3, [time]), ratioTarget("characters", 2, [size])] : []),
+      "A read is browser_read, in a fresh context. Playwright MCP has none, so it navigates its one tab and evaluates a script, with its wait and its snapshots off.",
     ],
     failures: [...failures],
   };

@@ -1,7 +1,7 @@
 // One-page reads, each in a fresh context: on new sites and on one site, near and far.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Report, Row } from "../report.ts";
+import { type Report, type Row, singleRow } from "../report.ts";
 import { measureInRounds, timed } from "../rounds.ts";
 import { LATE_PAGES, PAGES, type Page, SAMPLED_PAGES } from "../sites/pages.ts";
 import { NETWORK_LABELS, NETWORKS, type Network } from "../sites/sites.ts";
@@ -20,6 +20,12 @@ const LEAD_IN_PAGES = PAGES.slice(0, 6);
 // The heaviest app is kept away from the ends, where the clock would catch only a part of it.
 const TIMED_PAGES = SAMPLED_PAGES.toSpliced(3, 0, ...PAGES.slice(LEAD_IN_PAGES.length));
 
+// Delayed reads one at a time are slow to take and vary little, so half the pages do.
+const LATENCY_PAGES: Record<Network, Page[]> = {
+  loopback: TIMED_PAGES,
+  delayed: TIMED_PAGES.filter((_, index) => index % 2 === 0),
+};
+
 /** Reads a page, checks its text and releases it. Returns the milliseconds until the text arrived. */
 type TimedRead = (page: Page) => Promise<number>;
 
@@ -28,9 +34,9 @@ interface Route {
   oneSite?: boolean;
 }
 
-async function medianLatency(read: TimedRead, prepare?: () => Promise<void>): Promise<number> {
+async function medianLatency(read: TimedRead, pages: Page[], prepare?: () => Promise<void>): Promise<number> {
   const latencies: number[] = [];
-  for (const page of TIMED_PAGES) {
+  for (const page of pages) {
     await Promise.all([prepare?.(), sleep(PAUSE_MS)]);
     latencies.push(await read(page));
   }
@@ -54,12 +60,10 @@ async function readsPerSecond(read: TimedRead): Promise<number> {
 }
 
 function peakMemory(tools: Tool[]): Row {
-  const peaks = toolsWith("peakResidentBytes", tools).map((tool) => [tool.name, [tool.peakResidentBytes() / 1e6]]);
-  return {
-    label: "Peak resident MB, without Chromium",
-    better: "lower",
-    rounds: new Map(peaks as [string, number[]][]),
-  };
+  const peaks = toolsWith("peakResidentBytes", tools).map(
+    (tool) => [tool.name, tool.peakResidentBytes() / 1e6] as const,
+  );
+  return singleRow("Peak resident MB, without Chromium", peaks);
 }
 
 export async function readSuite({ sites, tools, rounds, programs }: Bench): Promise<Report> {
@@ -88,7 +92,11 @@ export async function readSuite({ sites, tools, rounds, programs }: Bench): Prom
       return measureInRounds({ label: `Reads a second, ${subject}, ${where}`, better: "higher", take }, among, rounds);
     };
     const take = (tool: Tool): Promise<number> =>
-      medianLatency(readerOf(tool, { network }), tool.name === FLOOR_NAME ? tool.prepareRead : undefined);
+      medianLatency(
+        readerOf(tool, { network }),
+        LATENCY_PAGES[network],
+        tool.name === FLOOR_NAME ? tool.prepareRead : undefined,
+      );
     targets.push(
       timesBetter(2, await rate("new sites", false)),
       timesBetter(2.5, await rate("one site", true)),
@@ -112,7 +120,7 @@ export async function readSuite({ sites, tools, rounds, programs }: Bench): Prom
     rows: [...targets.map(({ row }) => row), peakMemory(tools)],
     targets,
     notes: [
-      `A round reads ${TIMED_PAGES.length} pages: the docs of Python, Git, SQLite and PostgreSQL, TodoMVC apps and Swagger UI.`,
+      `A round reads ${TIMED_PAGES.length} pages: the docs of Python, Git, SQLite and PostgreSQL, TodoMVC apps and Swagger UI. Latency with delay takes every other one.`,
       `Rates are with ${AT_ONCE} reads at once, and latency with ${PAUSE_MS} ms between reads on new sites. For "one site", the same pages share one origin.`,
       "The peers make a fresh context for every read, when asked. browserd makes its own ahead of time, as does the floor for latency.",
       `agent-browser reads in a new window, which is a fresh context, with one batch call; ${AT_ONCE} at once take ${AT_ONCE} daemons.`,

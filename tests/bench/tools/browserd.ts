@@ -19,6 +19,7 @@ const KEPT_LOG_CHARS = 4000;
 
 export interface Browserd extends Tool {
   pid: number;
+  address: string;
   readAs(key: string, url: string): Promise<unknown>;
   openCommandStream(sessionKey?: string): CommandStream;
   execute(request: ExecuteRequest): Promise<ExecuteResponse>;
@@ -61,7 +62,10 @@ export async function startBrowserd(programs: Programs, moreFlags: Record<string
     await exited;
   });
 
-  const client = starting.adopt(new Client(address, credentials.createInsecure()), (opened) => opened.close());
+  const client = starting.adopt(
+    new Client(address, credentials.createInsecure(), { "grpc.max_receive_message_length": -1 }),
+    (opened) => opened.close(),
+  );
   const ready = promisify(client.waitForReady.bind(client))(Date.now() + START_TIMEOUT_MS);
   await Promise.race([ready, exited.then(([status]) => Promise.reject(`exit status ${status}`))]).catch(failWithLog);
   const read = unaryMethod<{ url: string }, { content: string; truncated: boolean }>(client, "Read");
@@ -69,6 +73,7 @@ export async function startBrowserd(programs: Programs, moreFlags: Record<string
   const running = starting.move();
   return {
     name: OUR_NAME,
+    address,
     pid: server.pid as number,
     async read(url: string): Promise<Reading> {
       const { content, truncated } = await read({ url }).catch(failWithLog);

@@ -18,10 +18,15 @@ const FLAGS: readonly string[] = [
 const REPLY_TIMEOUT_MS = 60_000;
 
 export interface Cdp extends AsyncDisposable {
-  pid: number;
   send<Result>(method: string, params?: object, sessionId?: string): Promise<Result>;
   /** The next event of this name. */
   next(method: string, sessionId?: string): Promise<unknown>;
+  /** Every event of this name from the browser itself. */
+  listen<Params>(method: string, listener: (params: Params) => void): void;
+}
+
+function eventName(method: string, sessionId = "browser"): string {
+  return `${sessionId} ${method}`;
 }
 
 export function launchCdp(chromium: string): Cdp {
@@ -30,14 +35,14 @@ export function launchCdp(chromium: string): Cdp {
     stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"],
   });
   const exited = once(browser, "exit");
-  const messages = new EventEmitter();
+  const messages = new EventEmitter().setMaxListeners(0);
   let partial = "";
   (browser.stdio[4] as Readable).setEncoding("utf8").on("data", (chunk: string) => {
     const pieces = chunk.split("\0");
     pieces[0] = partial + pieces[0];
     partial = pieces.pop() ?? "";
     for (const message of pieces.map((piece) => JSON.parse(piece))) {
-      messages.emit(String(message.id ?? `${message.sessionId} ${message.method}`), message);
+      messages.emit(String(message.id ?? eventName(message.method, message.sessionId)), message);
     }
   });
   const messageNamed = async (name: string): Promise<{ result: unknown; error?: { message: string } }> =>
@@ -48,13 +53,13 @@ export function launchCdp(chromium: string): Cdp {
     return lastId;
   };
   return {
-    pid: browser.pid as number,
     async send<Result>(method: string, params?: object, sessionId?: string): Promise<Result> {
       const { result, error } = await messageNamed(String(write(method, params, sessionId)));
       if (error) throw new Error(`${method} failed: ${error.message}`);
       return result as Result;
     },
-    next: (method, sessionId) => messageNamed(`${sessionId} ${method}`),
+    next: (method, sessionId) => messageNamed(eventName(method, sessionId)),
+    listen: (method, listener) => messages.on(eventName(method), ({ params }) => listener(params)),
     async [Symbol.asyncDispose](): Promise<void> {
       write("Browser.close");
       await exited;

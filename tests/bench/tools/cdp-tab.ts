@@ -3,6 +3,7 @@
 import type { Cdp } from "./cdp-pipe.ts";
 
 export interface CdpTab {
+  browserContextId: string;
   send<Result>(method: string, params?: object): Promise<Result>;
   goto(url: string): Promise<unknown>;
   evaluate<Value>(expression: string): Promise<Value>;
@@ -19,6 +20,7 @@ export async function openCdpTab(cdp: Cdp): Promise<CdpTab> {
   await send("Runtime.evaluate", { expression: loaded, awaitPromise: true });
   await send("Page.enable");
   return {
+    browserContextId,
     send,
     goto: (url) => Promise.all([cdp.next("Page.loadEventFired", sessionId), send("Page.navigate", { url })]),
     async evaluate<Value>(expression: string): Promise<Value> {

@@ -1,6 +1,8 @@
+import { readFileSync } from "node:fs";
 import type { Browser } from "playwright-core";
 import type { Page } from "../sites/pages.ts";
-import type { Session } from "./session.ts";
+import { markdownThrough } from "./markdown.ts";
+import { type Delivered, inMemory, type Session } from "./session.ts";
 import { VIEWPORT } from "./tool.ts";
 
 export async function openPlaywrightSession(browser: Browser): Promise<Session> {
@@ -20,7 +22,15 @@ export async function openPlaywrightSession(browser: Browser): Promise<Session> 
     select: (selector, value) => tab.locator(selector).selectOption(value),
     text: (selector) => tab.locator(selector).innerText(),
     evaluate: (expression) => tab.evaluate<string>(expression),
-    screenshot: () => tab.screenshot(),
+    screenshot: (fullPage) => tab.screenshot({ fullPage }).then(inMemory),
+    pdf: () => tab.pdf({ printBackground: true }).then(inMemory),
+    async download(selector: string): Promise<Delivered> {
+      const [download] = await Promise.all([tab.waitForEvent("download"), tab.locator(selector).click()]);
+      const path = await download.path();
+      return () => readFileSync(path);
+    },
+    upload: (selector, path) => tab.locator(selector).setInputFiles(path),
+    markdown: () => markdownThrough((expression) => tab.evaluate(expression)),
     snapshot: () => tab.ariaSnapshot({ mode: "ai" }),
     [Symbol.asyncDispose]: () => context.close(),
   };

@@ -3,6 +3,7 @@
 import { launchCdp } from "./cdp-pipe.ts";
 import { openCdpTab } from "./cdp-tab.ts";
 import { readsInFreshTabs } from "./peer.ts";
+import { openRawCdpSession } from "./raw-cdp-session.ts";
 import { FLOOR_NAME, type Programs, type Tool } from "./tool.ts";
 
 export async function startRawCdp(programs: Programs): Promise<Tool> {
@@ -11,6 +12,7 @@ export async function startRawCdp(programs: Programs): Promise<Tool> {
   return {
     name: FLOOR_NAME,
     ...readsInFreshTabs(() => openCdpTab(cdp)),
+    openSession: () => openRawCdpSession(cdp),
     [Symbol.asyncDispose]: () => cdp[Symbol.asyncDispose](),
   };
 }

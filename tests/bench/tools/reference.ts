@@ -24,7 +24,7 @@ export async function referenceTexts(
       if (!response?.ok()) throw new Error(`${path} is missing from its package`);
       for (const selector of renderedWhen) await tab.locator(selector).first().waitFor({ state: "attached" });
       await Promise.all([tab.waitForLoadState("networkidle"), tab.waitForTimeout(QUIET_MS)]);
-      texts.set(path, await tab.innerText("body"));
+      texts.set(path, (await Promise.all(tab.frames().map((frame) => frame.innerText("body")))).join("\n"));
     }
   };
   await Promise.all(Array.from({ length: AT_ONCE }, keepReading));

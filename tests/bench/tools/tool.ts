@@ -18,9 +18,15 @@ export interface Programs {
   browserUsePython?: string;
 }
 
-export interface Reading {
+/** Where Read cuts a text. The peers cut theirs there too. */
+export const READ_CAP_CHARS = 100_000;
+
+export interface PageText {
   text: string;
-  truncated?: boolean;
+  truncated: boolean;
+}
+
+export interface Reading extends PageText {
   /** Closes the context. Left out of latency, because a caller already has the text. */
   release(): Promise<void>;
 }
@@ -28,12 +34,16 @@ export interface Reading {
 export interface Tool extends AsyncDisposable {
   name: string;
   version?: string;
+  /** The process that all of its Chromium descends from. */
+  pid?: number;
   /** Reads `url` in a fresh browser context. */
   read(url: string, page: Page): Promise<Reading>;
   /** Makes the next read's context now. Absent for a tool that does so by itself, or cannot. */
   prepareRead?(): Promise<void>;
-  /** A blank page in a fresh browser context. Absent for a tool that is only compared on reads. */
-  openSession?(): Promise<Session>;
+  /** A blank page in a fresh browser context. */
+  openSession(): Promise<Session>;
+  /** For a tool whose `openSession` cannot give a fresh context without losing a command. */
+  openFreshSession?(): Promise<Session>;
   /** Only browserd has one. */
   openCommandStream?(): CommandStream;
   /** For a tool that is a process of its own: that process's peak, without Chromium. */

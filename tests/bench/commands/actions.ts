@@ -1,26 +1,11 @@
-// Each shared command, with the state that it starts from and the effect that it must have.
+// Each command that acts on a page, with the state that it starts from and the effect that it must have.
 
 import { MEDIA_TYPES } from "../sites/openapi.ts";
-import { type Page, SWAGGER_UI, todoApp } from "../sites/pages.ts";
+import { SWAGGER_UI, todoApp } from "../sites/pages.ts";
+import { timesBetter, twiceIfFloorAllows } from "../targets.ts";
 import type { Session } from "../tools/session.ts";
-import { VIEWPORT } from "../tools/tool.ts";
-
-/** Only `run` is timed. `turn` counts from 0, and makes each turn's effect differ from the last one's. */
-export interface Trial {
-  name: string;
-  prepare?(session: Session, turn: number): Promise<unknown>;
-  run(session: Session, turn: number): Promise<unknown>;
-  /** Defaults to what `run` returned. */
-  observe?(session: Session, result: unknown): Promise<string>;
-  expected(turn: number): string;
-}
-
-export interface Stage {
-  page: Page;
-  setUp(session: Session): Promise<void>;
-  /** They share one page, in this order. */
-  trials: Trial[];
-}
+import { PLAYWRIGHT_NAME } from "../tools/tool.ts";
+import type { Stage } from "./stage.ts";
 
 const FIELD = "#new-todo";
 const ITEMS: readonly string[] = ["Buy milk", "Walk the dog", "Pay the rent"];
@@ -46,6 +31,17 @@ function fieldValue(session: Session): Promise<string> {
   return session.evaluate(`document.querySelector("${FIELD}").value`);
 }
 
+/** Also focuses it, and counts the characters' key presses from now on. */
+async function emptyField(session: Session): Promise<void> {
+  await session.fill(FIELD, "x");
+  await session.press("Backspace");
+  await session.evaluate(`window.keys = 0, onkeydown = ({ key }) => { if (key.length === 1) keys++ }, ""`);
+}
+
+function fieldValueAndKeys(session: Session): Promise<string> {
+  return session.evaluate(`document.querySelector("${FIELD}").value + " by " + keys + " keys"`);
+}
+
 /** The app sets this class, so it shows that the app, and not only the checkbox, took the click. */
 function completedItem(session: Session): Promise<string> {
   return session.evaluate(
@@ -65,10 +61,6 @@ function nthTitle(turn: number): string {
   return ITEMS[turn % ITEMS.length] as string;
 }
 
-function describePng(png: Buffer): string {
-  return `${png.toString("latin1", 1, 4)} ${png.readUInt32BE(16)}×${png.readUInt32BE(20)}`;
-}
-
 const TODO_LIST: Stage = {
   page: todoApp("react"),
   async setUp(session: Session): Promise<void> {
@@ -80,6 +72,7 @@ const TODO_LIST: Stage = {
   trials: [
     {
       name: "click",
+      goal: (row) => timesBetter(6, { ...row, against: PLAYWRIGHT_NAME }),
       prepare: reopenItems,
       run: (session, turn) => session.click(`${nthItem(turn)} .toggle`),
       observe: completedItem,
@@ -106,29 +99,24 @@ const TODO_LIST: Stage = {
     },
     {
       name: "type, 20 characters",
-      prepare: (session) => session.fill(FIELD, ""),
+      goal: twiceIfFloorAllows,
+      prepare: emptyField,
       run: (session, turn) => session.type(FIELD, twentyCharacters(turn)),
-      observe: fieldValue,
-      expected: twentyCharacters,
+      observe: fieldValueAndKeys,
+      expected: (turn) => `${twentyCharacters(turn)} by 20 keys`,
     },
     {
       name: "press",
-      prepare: (session) => session.fill(FIELD, ""),
+      prepare: emptyField,
       run: (session, turn) => session.press(letter(turn)),
-      observe: fieldValue,
-      expected: letter,
+      observe: fieldValueAndKeys,
+      expected: (turn) => `${letter(turn)} by 1 keys`,
     },
     { name: "get text", run: (session, turn) => session.text(`${nthItem(turn)} label`), expected: nthTitle },
     {
       name: "evaluate",
       run: (session, turn) => session.evaluate(`document.querySelector("${nthItem(turn)} label").textContent`),
       expected: nthTitle,
-    },
-    {
-      name: "screenshot",
-      run: (session) => session.screenshot(),
-      observe: (_, png) => Promise.resolve(describePng(png as Buffer)),
-      expected: () => `PNG ${VIEWPORT.width}×${VIEWPORT.height}`,
     },
   ],
 };
@@ -149,4 +137,4 @@ const API_OPERATION: Stage = {
   ],
 };
 
-export const STAGES: readonly Stage[] = [TODO_LIST, API_OPERATION];
+export const ACTION_STAGES: readonly Stage[] = [TODO_LIST, API_OPERATION];
