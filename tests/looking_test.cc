@@ -185,6 +185,13 @@ TEST_F(LookingTest, ARefDiesWhenItsRowIsReusedThoughTheFirstCellStays) {
   EXPECT_THAT(Try("click", On(ref)), FailsWith("engine_error", "stale_ref"));
 }
 
+TEST_F(LookingTest, TextAndContentReachIntoAFrameInAnotherProcess) {
+  site.Add("/total", {.body = "<b>12 kr</b>"});
+  Open("<main>Total<iframe src='" + site.UrlAt("localhost", "/total") + "'></iframe></main>");
+  EXPECT_EQ(stream.TextOf("main"), "Total\n12 kr");
+  EXPECT_THAT(Do("content"), Text("content", "Total\n\n**12 kr**"));
+}
+
 TEST_F(LookingTest, AnUnlabelledIconGetsAHint) {
   Open(R"html(<button><i class="fa fa-trash"></i></button>
       <div onclick="log(1)" style="width:20px;height:20px;background:url(/star.png)"></div>)html");

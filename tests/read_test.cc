@@ -60,6 +60,32 @@ TEST_F(ReadTest, ReadsClosedShadowRoots) {
             "outer\n\ninner");
 }
 
+TEST_F(ReadTest, ReadsVisibleFramesOfOtherOriginsInTheirPlace) {
+  site.Add("/deep", {.body = "<p id=p>Loading…</p><script>setTimeout(() => p.textContent = 'deep', 150)</script>"});
+  site.Add("/offer", {.body = "<h2>Offer</h2><iframe src='" + site.Url("/deep") + "'></iframe>"});
+  site.Add("/tracker", {.body = "tracked"});
+  const std::string html = absl::StrReplaceAll(R"(before<div style="height:2000px"></div>
+      <blockquote><iframe src=OTHER/offer></iframe></blockquote><iframe sandbox srcdoc=boxed></iframe>after
+      <iframe src=OTHER/tracker hidden></iframe><iframe src=OTHER/tracker width=2 height=2></iframe>
+      <iframe src=OTHER/tracker style="position:absolute;left:-9999px"></iframe><iframe src=http://127.0.0.2:4444></iframe>)",
+                                               {{"OTHER", site.UrlAt("localhost", "")}});
+  EXPECT_THAT(Read(html), Has(R"({"content": "before\nOffer\ndeep\nboxed\nafter", "truncated": false})"));
+  EXPECT_EQ(Content(html, {{"format", "markdown"}}), "before\n\n> ## Offer\n>\n> deep\n\nboxed\n\nafter");
+  EXPECT_THAT(Read("<iframe sandbox srcdoc=alone></iframe>"), Has(R"({"content": "alone", "settled": true})"));
+}
+
+TEST_F(ReadTest, SaysWhereItStoppedReadingFrames) {
+  EXPECT_THAT(Read("<script>document.write('<iframe sandbox srcdoc=a></iframe>'.repeat(65))</script>"),
+              AllOf(Has(R"({"truncated": true})"), Text("content", ::testing::EndsWith("a\na\n(unreadable frame)"))));
+}
+
+TEST_F(ReadTest, ATableShowsWhatItsFieldsHold) {
+  const std::string html = R"(<table><tr><th>Count<th>Size<th>Key<tr><td><input value=3><input type=hidden value=no>
+      <td><select><option>S<option selected>M</select><td><input type=password value=hunter2><textarea>note</textarea>)";
+  EXPECT_EQ(Content(html), "Count\tSize\tKey\n3\tM\tnote");
+  EXPECT_THAT(Content(html, {{"format", "markdown"}}), ::testing::EndsWith("| 3 | M | note |"));
+}
+
 TEST_F(ReadTest, SelectorJoinsMatchesAndSkipsEmptyOnes) {
   const std::string html = "<p class=x>one <b>1</b></p><p class=x> </p><p>no</p><p class=x>two</p>";
   EXPECT_THAT(Read(html, {{"selector", ".x"}}),

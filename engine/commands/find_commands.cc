@@ -4,6 +4,7 @@
 #include "engine/commands/assistant.h"
 #include "engine/commands/element_actions.h"
 #include "engine/commands/handlers.h"
+#include "engine/page/content.h"
 #include "policy/proto_json.h"
 #include "policy/text.h"
 #include "policy/variables.h"
@@ -42,8 +43,8 @@ Task<v1::ActionResult> ActOn(Scope& scope, const Locator& locator, v1::ElementAc
     CO_RETURN_IF_ERROR(co_await SetChecked(scope, locator, action == ELEMENT_ACTION_CHECK));
     action == ELEMENT_ACTION_CHECK ? result.set_checked(true) : result.set_unchecked(true);
   } else if (action == ELEMENT_ACTION_TEXT) {
-    CO_ASSIGN_OR_RETURN(const Json text,
-                        co_await scope.Ask(locator, "property", {{"what", "text"}, {"limit", 1'000'000}}));
+    const auto read = [&] { return ReadText(scope.call, locator, 1'000'000, scope.page().frames()); };
+    CO_ASSIGN_OR_RETURN(const Json text, co_await scope.Retry(locator.frame, read));
     result.set_text(AsString(text));
   } else {
     CO_RETURN_IF_ERROR(co_await ClickOn(scope, locator));

@@ -31,7 +31,7 @@ Task<std::vector<Row>> RowsOf(Scope& scope, const std::string& selector, bool ur
 }
 
 Task<Json> TryContent(Scope& scope, v1::Format format, size_t max_chars, Content& content) {
-  CO_ASSIGN_OR_RETURN(content, co_await ReadContent(scope.call, *scope.frame(), format == v1::FORMAT_HTML ? ":root" : "", format, max_chars));
+  CO_ASSIGN_OR_RETURN(content, co_await ReadContent(scope.call, *scope.frame(), format == v1::FORMAT_HTML ? ":root" : "", format, max_chars, &scope.page().frames()));
   co_return Json();
 }
 

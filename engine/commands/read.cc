@@ -99,12 +99,13 @@ class DocumentReader {
       CO_RETURN_IF_ERROR(co_await frame().AwaitIdle(call_));
       const auto quiet = [&] { return waited_as_asked_ || (has_data() && traffic.data_arrivals() == arrivals); };
       if (!quiet() && call_.now() < grace_end_) continue;
-      CO_ASSIGN_OR_RETURN(Content content,
-                          co_await ReadContent(call_, frame(), selector_, request_.format(), kMaxContentChars));
+      CO_ASSIGN_OR_RETURN(Content content, co_await ReadContent(call_, frame(), selector_, request_.format(),
+                                                                kMaxContentChars, &page_.frames()));
       if (moved()) co_return Moved();
-      const bool shows_something = content.facts.text_length > 0 &&
-                                   (waited_as_asked_ || !IsPlaceholder(content.facts)) &&
-                                   (selector_.empty() || !content.text.empty());
+      const bool shows_something =
+          (content.facts.text_length > 0 || content.frames_have_text) &&
+          (waited_as_asked_ || !(IsPlaceholder(content.facts) || content.frames_are_loading)) &&
+          (selector_.empty() || !content.text.empty());
       settled_ = loaded() && !traffic.awaits_data() && quiet() && shows_something;
       if ((quiet() && shows_something) || call_.now() >= grace_end_) co_return content;
       if (quiet()) CO_RETURN_IF_ERROR(co_await frame().AwaitChange(call_));

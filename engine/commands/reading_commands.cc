@@ -25,9 +25,10 @@ Task<v1::GetResult> Get(Scope& scope, const v1::Get& args) {
   }
   if (args.what() == v1::Get::WHAT_ATTR && args.attr().empty()) co_return Invalid("attr is required");
   CO_ASSIGN_OR_RETURN(const Locator locator, scope.Locate(args.selector()));
-  const Json request = {
-      {"what", Spelling(args.what())}, {"attr", args.attr()}, {"limit", 2 * (args.offset() + kMaxPropertyChars + 1)}};
-  CO_ASSIGN_OR_RETURN(Json value, co_await scope.Ask(locator, "property", request));
+  const size_t limit = 2 * (args.offset() + kMaxPropertyChars + 1);
+  const Json request = {{"what", Spelling(args.what())}, {"attr", args.attr()}, {"limit", limit}};
+  const auto read_text = [&] { return ReadText(scope.call, locator, limit, scope.page().frames()); };
+  CO_ASSIGN_OR_RETURN(Json value, co_await (args.what() == v1::Get::WHAT_TEXT ? scope.Retry(locator.frame, read_text) : scope.Ask(locator, "property", request)));
   const std::string_view part = PartOf(AsString(value), args.offset(), kMaxPropertyChars, result);
   if (args.what() == v1::Get::WHAT_TEXT) {
     result.set_text(part);

@@ -1,9 +1,9 @@
 // What an element is, and what state it is in, as assistive technology is told.
 
 import { flatParent } from "./dom";
+import { holdsSecret } from "./legibility";
 import { attributeOf, matches, tagOf } from "./native";
 import { CELL_ROLES, CONTROL_ROLES, roleOf } from "./role";
-import { holdsSecret } from "./value";
 
 export { nameOf } from "./name";
 export { roleOf } from "./role";

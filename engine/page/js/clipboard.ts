@@ -1,8 +1,8 @@
 // Copy and paste without Chromium's clipboard, which all the sessions of a process would share.
 import { focusedElement } from "./dom";
 import { isEditable } from "./editing";
+import { holdsSecret } from "./legibility";
 import { matches } from "./native";
-import { holdsSecret } from "./value";
 
 function fire(type: "copy" | "cut" | "paste", clipboardData: DataTransfer): boolean {
   const event = new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true });

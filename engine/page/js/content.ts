@@ -2,6 +2,7 @@
 import { Refusal } from "./bridge";
 import { takePossibleClosedHosts } from "./dom";
 import { FACTS_TEXT_CHARS, type PageFacts, pageFacts } from "./facts";
+import { type AcrossFrames, walkAcrossFrames } from "./frame_content";
 import { toMarkdown } from "./markdown";
 import { queryAll } from "./query";
 import { visibleText } from "./text";
@@ -9,17 +10,19 @@ import { visibleText } from "./text";
 const MAX_MATCHES = 200;
 const MAX_CLOSED_HOSTS = 2000;
 
-interface ContentRequest {
+interface ContentRequest extends AcrossFrames {
   selector: string;
   format: "text" | "html" | "markdown";
   maxChars: number;
+  withFacts: boolean;
 }
 
 interface Content {
   text: string;
   matches: number;
   skippedMatches: boolean;
-  facts: PageFacts;
+  frames: number;
+  facts?: PageFacts;
   closedHosts: boolean;
 }
 
@@ -73,30 +76,35 @@ function render(element: Element, format: ContentRequest["format"], limit: numbe
   return (format === "markdown" ? toMarkdown : visibleText)(element, limit).trim();
 }
 
-export function content({ selector, format, maxChars }: ContentRequest): Content {
+function renderAll(elements: Element[], format: ContentRequest["format"], limit: number): string {
+  let text = "";
+  for (const element of elements) {
+    if (text.length > limit) break;
+    const part = render(element, format, limit - text.length);
+    if (part) text += text ? `\n\n${part}` : part;
+  }
+  return text;
+}
+
+export function content(request: ContentRequest): Content {
+  const { selector, format, maxChars } = request;
   // C++ counts code points, each of which is at most two of JavaScript's characters.
   const limit = 2 * maxChars + 2;
-  const root = documentRoot();
+  const root = location.protocol === "chrome-error:" && window !== top ? null : documentRoot();
   const source = sourceText();
   const matches = selector ? matchCss(document, selector) : root ? [root] : [];
   const chosen = matches.slice(0, format === "html" ? 1 : MAX_MATCHES);
-  let text = "";
-  if (source !== undefined && !selector) {
-    text = source;
-  } else {
-    for (const element of chosen) {
-      if (text.length > limit) break;
-      const part = render(element, format, limit - text.length);
-      if (part) text += text ? `\n\n${part}` : part;
-    }
-  }
+  const { text, frames } = walkAcrossFrames(request, () =>
+    source !== undefined && !selector ? source : renderAll(chosen, format, limit),
+  );
   const isPageText = !selector && format === "text" && maxChars >= FACTS_TEXT_CHARS;
-  const pageText = source ?? (isPageText || !root ? text : visibleText(root, FACTS_TEXT_CHARS));
+  const pageText = (): string => source ?? (isPageText || !root ? text : visibleText(root, FACTS_TEXT_CHARS));
   return {
     text: text.slice(0, limit),
     matches: matches.length,
     skippedMatches: chosen.length < matches.length,
-    facts: pageFacts(pageText.trim(), source !== undefined),
+    frames,
+    facts: request.withFacts ? pageFacts(pageText().trim(), source !== undefined) : undefined,
     closedHosts: suspectsClosedRoots(),
   };
 }

@@ -2,10 +2,10 @@
 import { Refusal } from "./bridge";
 import { describe } from "./describe";
 import { focusedElement, isWithin } from "./dom";
+import { holdsSecret } from "./legibility";
 import { normalizeSpace } from "./name";
 import { attributeOf, isConnected, matches, selectFirst, tagOf } from "./native";
 import { visibleText } from "./text";
-import { holdsSecret } from "./value";
 
 type Field = HTMLInputElement | HTMLTextAreaElement;
 

@@ -5,12 +5,13 @@ import { documentRoot } from "./content";
 import { describe } from "./describe";
 import { isVisible } from "./dom";
 import { controlOf, heldBy, isEditable } from "./editing";
+import { type AcrossFrames, walkAcrossFrames } from "./frame_content";
+import { holdsSecret } from "./legibility";
 import { type Locator, locateAll, locateFirst, locateOne } from "./locate";
 import { normalizeSpace } from "./name";
 import { attributeNamesOf, attributeOf, boxOf, tagOf } from "./native";
 import { refFor } from "./refs";
 import { visibleText } from "./text";
-import { holdsSecret } from "./value";
 
 const MAX_ELEMENTS = 200;
 const MAX_DETAIL_CHARS = 1000;
@@ -39,7 +40,8 @@ export function property({
   what,
   attr,
   limit,
-}: {
+  frameTexts,
+}: AcrossFrames & {
   locator: Locator;
   what: string;
   attr: string;
@@ -49,7 +51,7 @@ export function property({
   const element = locateFirst(locator);
   switch (what) {
     case "text":
-      return visibleText(element, limit).trim().slice(0, limit);
+      return walkAcrossFrames({ frameTexts }, () => visibleText(element, limit).trim().slice(0, limit));
     case "html":
       return Reflect.get(Element.prototype, "innerHTML", element).slice(0, limit);
     case "value":

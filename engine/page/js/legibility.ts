@@ -1,7 +1,6 @@
 // Which rendered text a person can read, and how it looks to them.
 
-import { hasArea } from "./dom";
-import { animationsOf, attributeNamesOf, attributeOf, boxOf } from "./native";
+import { animationsOf, attributeNamesOf, attributeOf, boxOf, tagOf } from "./native";
 import type { Rendered } from "./walk";
 
 const REVEAL_HINT = /anim|aos|appear|fade|lazy|reveal|scroll|data-w-id/i;
@@ -28,16 +27,17 @@ export function isFrame(tag: string): boolean {
   return tag === "iframe" || tag === "frame";
 }
 
-/** The top element of a frame's content, if the frame is visible and of this origin. */
-export function frameContent({ element, style }: Rendered): Element | null {
-  const content = (element as HTMLIFrameElement).contentDocument;
-  if (!content || style.visibility !== "visible") return null;
-  const hasRoom = hasArea(boxOf(element)) && element.clientWidth > 1 && element.clientHeight > 1;
-  return hasRoom ? Reflect.get(Document.prototype, "documentElement", content) : null;
-}
-
 export function isMasked(style: CSSStyleDeclaration & { webkitTextSecurity?: string }): boolean {
   return (style.webkitTextSecurity || "none") !== "none";
+}
+
+/** Includes a password field that the page has switched to plain text, and a field masked by its style. */
+export function holdsSecret(element: Element): boolean {
+  const tag = tagOf(element);
+  if (tag !== "input" && tag !== "textarea") return false;
+  if ((element as HTMLInputElement).type === "password") return true;
+  if (/(?:current|new)-password/i.test(attributeOf(element, "autocomplete") ?? "")) return true;
+  return isMasked(getComputedStyle(element));
 }
 
 /** A text node's characters after `text-transform` and `-webkit-text-security`. */

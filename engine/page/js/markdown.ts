@@ -1,12 +1,13 @@
 // The page that a person sees, as GitHub-flavoured markdown.
 
-import { asDisplayed, frameContent, showsOwnText, staysTransparent } from "./legibility";
+import { frameContent } from "./frame_content";
+import { asDisplayed, showsOwnText, staysTransparent } from "./legibility";
 import { isLink, type Mark } from "./markdown_line";
 import { describeImage, imageMarkup, languageOf, linkMark } from "./markdown_source";
 import { type Row, tableLines } from "./markdown_table";
 import { MarkdownWriter } from "./markdown_writer";
 import { attributeOf, hasAttribute, isHtml, parentElementOf, selectAll } from "./native";
-import { isDataTable } from "./tables";
+import { cellValue, isDataTable } from "./tables";
 import { visibleText } from "./text";
 import { isInline, type Rendered, type Visitor, walkRendered } from "./walk";
 
@@ -176,7 +177,8 @@ class Converter implements Visitor<Scope> {
       case "iframe":
       case "frame": {
         const content = frameContent(node);
-        if (content) walkRendered(content, scope, this);
+        if (typeof content !== "string") walkRendered(content, scope, this);
+        else if (content) scope.writer.block(content.split("\n"));
         return false;
       }
       case "br":
@@ -184,6 +186,7 @@ class Converter implements Visitor<Scope> {
       case "img":
       case "input":
       case "select":
+      case "textarea":
         if (node.style.visibility === "visible") this.writeLeaf(node, scope);
         return false;
       default:
@@ -193,7 +196,10 @@ class Converter implements Visitor<Scope> {
 
   private writeLeaf({ element, tag }: Rendered, scope: Scope): void {
     const { writer } = scope;
-    if (tag === "br") {
+    const value = cellValue(element, tag);
+    if (value !== undefined) {
+      this.writeLines(` ${value} `.split("\n"), scope);
+    } else if (tag === "br") {
       writer.lineBreak();
     } else if (tag === "hr") {
       if (!writer.isOneLine) writer.block(["---"]);

@@ -4,14 +4,14 @@ import { suspectsClosedRoots } from "./content";
 import { labelOf } from "./describe";
 import { flatParent, focusedElement, isVisible } from "./dom";
 import { isEditable } from "./editing";
-import { isFrame } from "./legibility";
+import { holdsSecret, isFrame } from "./legibility";
 import { normalizeSpace } from "./name";
 import { attributeOf, matches, rootNodeOf, tagOf } from "./native";
 import { CONTROLS, elementAt, frameGeometry, type Point } from "./pointing";
 import { queryAll } from "./query";
 import { considerAsHost } from "./shadow_roots";
 import { visibleText } from "./text";
-import { holdsSecret, shownValue } from "./value";
+import { shownValue } from "./value";
 import { remember } from "./watch";
 
 const MAX_FIELDS = 500;

@@ -1,7 +1,9 @@
 // The text that a person sees, laid out as `innerText` lays it out.
 
-import { asDisplayed, frameContent, isFrame, showsOwnText, staysTransparent } from "./legibility";
+import { frameContent } from "./frame_content";
+import { asDisplayed, isFrame, showsOwnText, staysTransparent } from "./legibility";
 import { checkVisibility, innerTextOf, isHtml } from "./native";
+import { cellValue } from "./tables";
 import { TextSurvey } from "./text_survey";
 import { isInline, type Rendered, type Visitor, walkRendered } from "./walk";
 
@@ -35,12 +37,14 @@ class TextCollector implements Visitor<Rendered | null> {
   enter(node: Rendered, parent: Rendered | null): Rendered | null {
     if (staysTransparent(node)) return null;
     this.breakLines(lineBreaksAround(node));
-    if (node.tag === "br") {
+    const value = cellValue(node.element, node.tag);
+    if (value !== undefined) {
+      if (value && showsOwnText(node.style)) this.writeCollapsed(` ${value} `);
+    } else if (node.tag === "br") {
       this.pendingGap = "";
       if (node.style.visibility === "visible") this.write("\n");
     } else if (isFrame(node.tag)) {
-      const content = frameContent(node);
-      if (content) walkRendered(content, node, this);
+      this.writeFrame(node);
     } else if (node.tag === "select") {
       this.writeOptions(node);
     } else if (this.takesInnerText(node, parent)) {
@@ -74,6 +78,17 @@ class TextCollector implements Visitor<Rendered | null> {
     // Off-screen `content-visibility: auto` content is not laid out, and has no `innerText`.
     if (!checkVisibility(element, { contentVisibilityAuto: true })) return false;
     return this.survey.suitsInnerText(element);
+  }
+
+  private writeFrame(frame: Rendered): void {
+    const content = frameContent(frame);
+    if (typeof content !== "string") {
+      walkRendered(content, frame, this);
+    } else if (content) {
+      this.breakLines(1);
+      this.write(content);
+      this.breakLines(1);
+    }
   }
 
   private writeOptions({ element, style }: Rendered): void {

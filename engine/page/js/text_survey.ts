@@ -11,6 +11,7 @@ import {
   tagOf,
 } from "./native";
 import { considerAsHost, noteUnslottedChildOf, shadowRootOf } from "./shadow_roots";
+import { cellValue } from "./tables";
 
 type Finding = "plain" | "not rendered" | "special";
 
@@ -40,8 +41,9 @@ export class TextSurvey {
     const tag = tagOf(element);
     if (tag === "slot" || isFrame(tag) || shadowRootOf(element)) return "special";
     const finding = this.examineStyle(element);
-    if (finding === "plain") considerAsHost(element, tag);
-    return finding;
+    if (finding !== "plain") return finding;
+    considerAsHost(element, tag);
+    return cellValue(element, tag) ? "special" : "plain";
   }
 
   /**

@@ -1,6 +1,6 @@
 // What a control holds now.
 
-import { isMasked } from "./legibility";
+import { holdsSecret } from "./legibility";
 import { attributeOf, tagOf } from "./native";
 import { isEditingHost } from "./role";
 import { visibleText } from "./text";
@@ -9,15 +9,6 @@ const MAX_VALUE_CHARS = 2000;
 const INPUTS_WITHOUT_VALUE: ReadonlySet<string> = new Set(["button", "checkbox", "image", "radio", "reset", "submit"]);
 const RANGE_ROLES: ReadonlySet<string> = new Set(["meter", "progressbar", "scrollbar", "slider", "spinbutton"]);
 const TEXT_ROLES: ReadonlySet<string> = new Set(["combobox", "searchbox", "textbox"]);
-
-/** Includes a password field that the page has switched to plain text, and a field masked by its style. */
-export function holdsSecret(element: Element): boolean {
-  const tag = tagOf(element);
-  if (tag !== "input" && tag !== "textarea") return false;
-  if ((element as HTMLInputElement).type === "password") return true;
-  if (/(?:current|new)-password/i.test(attributeOf(element, "autocomplete") ?? "")) return true;
-  return isMasked(getComputedStyle(element));
-}
 
 /** Undefined for an element that has no such thing as a value, and empty for a secret. */
 export function shownValue(element: Element, role: string): string | undefined {
