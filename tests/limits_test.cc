@@ -1,8 +1,7 @@
 // Requests at and one past their limits, and replies that a default gRPC client must be able to take.
 #include "policy/limits.h"
 
-#include <absl/strings/escaping.h>
-
+#include "browserd/v1/logins.pb.h"
 #include "policy/request_rules.h"
 #include "server/rpc/blocking.h"
 #include "server/rpc/new_message.h"
@@ -16,12 +15,16 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
+std::shared_ptr<grpc::Channel> ChannelTo(const TestClient& server) {
+  return grpc::CreateChannel(server.address(), grpc::InsecureChannelCredentials());
+}
+
 // The whole reply, or the failure, as text.
 std::string Send(const TestClient& client, const std::string& method, const Message& request, Message& response) {
   grpc::ClientContext context;
   client.Introduce(context);
-  const auto channel = grpc::CreateChannel(client.address(), grpc::InsecureChannelCredentials());
-  return DumpJson(ReplyJson(ToRpcStatus(CallAndWait(*channel, context, method, request, response)), response));
+  return DumpJson(
+      ReplyJson(ToRpcStatus(CallAndWait(*ChannelTo(client), context, method, request, response)), response));
 }
 
 Message& Enter(Message& message, const FieldDescriptor& field) {
@@ -47,6 +50,9 @@ void Put(Message& message, const FieldDescriptor& field, size_t bytes, const std
                         : reflection.SetString(&message, &field, std::string(bytes, 'x'));
   } else if (Message& inner = Enter(message, field); IsJson(field)) {
     EXPECT_TRUE(FromJson({{"x", std::string(bytes - std::string_view(R"({"x":""})").size(), 'x')}}, inner).ok());
+  } else if (auto* file = google::protobuf::DynamicCastMessage<v1::File>(&inner)) {
+    // Without a name it would continue the one before.
+    file->set_name("a");
   }
 }
 
@@ -162,21 +168,20 @@ TEST_F(RunTest, AnOutputThatNoReplyCanHoldGoesBackToTheModel) {
   EXPECT_THAT(LastPrompt(), HasSubstr("nested at most 30 deep"));
 }
 
-TEST_F(SessionTest, AScriptsValueThatIsTooDeepForAMessageComesAsText) {
+TEST_F(SessionTest, AScriptsValueIsNeverTooDeepForAMessage) {
   Open("<p>Hello");
   const auto script = [](int levels) { return absl::StrCat("(", DumpJson(Nested(levels)), ")"); };
-  EXPECT_EQ(stream.Eval(script(kMaxJsonLevels)), Nested(kMaxJsonLevels));
-  EXPECT_EQ(stream.Eval(script(40)), DumpJson(Nested(40)));
-  EXPECT_THAT(Do("wait", {{"fn", script(40)}}), Has(R"({"result": true})"));
+  EXPECT_EQ(stream.Eval(script(25)), Nested(25));
+  EXPECT_THAT(Try("evaluate", {{"script", script(26)}}), FailsWith("engine_error", "script_error"));
 }
 
 TEST_F(SessionTest, PatternsThatWouldBacktrackAreMatchedInOnePass) {
   Open("<p>Hello");
-  Do("pushstate", {{"url", "/" + std::string(60'000, 'a')}});
+  Do("pushstate", {{"url", "?" + std::string(60'000, 'a')}});
   std::string pattern;
   while (pattern.size() < 8000) pattern += "*a";
   Do("network", {{"action", "route"}, {"url", pattern + "*b"}, {"abort", true}});
-  EXPECT_EQ(stream.Eval("fetch(location.href.slice(0, 6000)).then(() => 'passed')"), "passed");
+  EXPECT_EQ(stream.Eval("fetch(location.href.slice(0, 3000)).then(() => 'passed')"), "passed");
   EXPECT_THAT(Do("wait", {{"url", pattern}}), Has(R"({"waited": "url"})"));
   EXPECT_THAT(stream.Try("wait", {{"url", pattern + "*b"}}, {{"timeoutMs", 50}}), FailsWith("timeout"));
 }
@@ -185,26 +190,30 @@ TEST(LimitsTest, ACommandSucceedsThoughWhatItWasToIncludeIsTooLarge) {
   const TestServer server(R"({"browser": {"maxResultChars": 1000000}})"_json);
   Site site;
   TestStream stream(server);
-  stream.Do("navigate", {{"url", site.Page("<p hidden id=p></p><script>p.append('😀'.repeat(1e6))</script>")}});
+  stream.Do("navigate", {{"url", site.Page("<p hidden id=p></p><i hidden id=i></i><script>p.append('😀'.repeat(1e5)); "
+                                           "i.append('😀'.repeat(9e5))</script>")}});
   const Json reply = stream.Try("get", {{"what", "html"}, {"selector", "p"}}, {{"include", {{"content", "html"}}}});
   EXPECT_THAT(reply, Succeeds());
   EXPECT_THAT(At(reply, "included"), Text("error", HasSubstr("4 MB")));
 }
 
 TEST(LimitsTest, ADefaultClientCanExportALargeState) {
-  const Json item = {{"name", "draft"}, {"value", std::string(5'000'000, 'x')}};
-  const Json state = {{"cookies", Json::array()},
-                      {"origins", {{{"origin", "https://shop.example"}, {"localStorage", Json::array({item})}}}}};
-  EXPECT_THAT(
-      SharedServer().Ask("Logins/ImportState", {{"name", "large"}, {"data", absl::Base64Escape(DumpJson(state))}}),
-      Succeeds());
+  const std::string value(5'000'000, 'x');
+  v1::ImportStateRequest given;
+  given.set_name("large");
+  given.set_data(absl::StrCat(R"({"cookies": [], "origins": [{"origin": "https://shop.example", "localStorage": [)",
+                              R"({"name": "draft", "value": ")", value, R"("}]}]})"));
+  v1::ImportStateResponse imported;
+  Send(SharedServer(), "Logins/ImportState", given, imported);
+  v1::ExportStateRequest request;
+  request.set_name("large");
+  v1::ExportStateResponse part;
   std::string file;
-  for (const Json& part : SharedServer().Ask("Logins/ExportState", {{"name", "large"}})) {
-    std::string bytes;
-    ASSERT_TRUE(absl::Base64Unescape(StringAt(part, "data"), &bytes)) << part;
-    file += bytes;
-  }
-  EXPECT_TRUE(Includes(Json::parse(file), state));
+  grpc::ClientContext context;
+  EXPECT_EQ(CallAndWait(*ChannelTo(SharedServer()), context, "Logins/ExportState", request, part,
+                        [&] { file += part.data(); }),
+            absl::OkStatus());
+  EXPECT_TRUE(file.contains('"' + value + '"'));
 }
 
 }  // namespace

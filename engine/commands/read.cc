@@ -4,7 +4,6 @@
 
 #include "engine/page/content.h"
 #include "engine/session/loading.h"
-#include "policy/limits.h"
 #include "policy/proto_json.h"
 #include "policy/text.h"
 
@@ -153,13 +152,6 @@ absl::StatusOr<v1::ReadResponse> Describe(Content content, Session& session, con
 }
 
 }  // namespace
-
-absl::Status ValidateRead(const v1::ReadRequest& request) {
-  if (!v1::Format_IsValid(request.format())) return Invalid("format must be text, html or markdown");
-  RETURN_IF_ERROR(CheckSelector(request.selector(), "selector"));
-  RETURN_IF_ERROR(CheckSelector(request.wait_for(), "waitFor"));
-  return CheckSize(request.session_key(), kMaxLabelBytes, "sessionKey");
-}
 
 Duration ReadBudget(const v1::ReadRequest& request) {
   return request.has_timeout_ms() ? std::clamp(request.timeout_ms(), 1000, 100'000) * 1ms : 60s;

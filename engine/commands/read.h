@@ -5,9 +5,6 @@
 
 namespace browserd {
 
-// Checks everything but the URL. Fails with `invalid_argument`.
-absl::Status ValidateRead(const v1::ReadRequest& request);
-
 Duration ReadBudget(const v1::ReadRequest& request);
 
 // Opens `url` in a new session's page, waits as the request says, and reads it.

@@ -62,9 +62,7 @@ Task<> AwaitKind(Scope& scope, const v1::Wait& args, v1::WaitResult& result) {
                                  args.load() == v1::LOAD_STATE_LOAD ? Call::kForever : 5s);
   }
   CO_ASSIGN_OR_RETURN(const Json value, co_await AwaitTruth(scope, args.fn()));
-  if (DumpJson(value).size() > 50'000 || !FromJson(value, *result.mutable_result()).ok())
-    result.mutable_result()->set_bool_value(true);
-  co_return absl::OkStatus();
+  co_return FromJson(DumpJson(value).size() <= 50'000 ? value : Json(true), *result.mutable_result());
 }
 
 Task<v1::WaitResult> Wait(Scope& scope, const v1::Wait& args) {
