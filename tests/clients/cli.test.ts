@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { after, test } from "node:test";
+import { startChromium } from "./support/chromium.ts";
 import { eventually } from "./support/eventually.ts";
 import { refOf, startModel } from "./support/model.ts";
 import { type Finished, fromEnvironment, run } from "./support/programs.ts";
@@ -102,4 +103,17 @@ test("long work shows progress, and Ctrl-C cancels it on the server", async () =
   assert.equal(await terminal.status, 1);
   assert.match(terminal.screen(), /cancelled/);
   await eventually(() => hanging === 0);
+});
+
+test("connect --attach lends a Chrome that is running, and leaves it so", async () => {
+  await using chromium = await startChromium();
+  const token = (await browserd("token", "ana", "--desktop")).out;
+  const flags = `--attach http://127.0.0.1:${chromium.port} --allow-private-host 127.0.0.1 --json`;
+  const terminal = onTerminal(`connect ${flags}`, { BROWSERD_API_KEY: token });
+  await eventually(() => terminal.screen().includes('"online"'));
+  const { engine, content } = JSON.parse((await browserd("read", site.origin, "--user", "ana", "--json")).out);
+  terminal.type("\x03");
+  assert.equal(await terminal.status, 0);
+  assert.deepEqual([engine, content], ["desktop", "Next"]);
+  await eventually(async () => String(await chromium.pages()) === "about:blank");
 });

@@ -4,10 +4,12 @@ import { once } from "node:events";
 import { get } from "node:http";
 import { after, test } from "node:test";
 import { chromium, type Page } from "playwright-core";
+import { startChromium } from "./support/chromium.ts";
 import { eventually } from "./support/eventually.ts";
+import { startGateway } from "./support/gateway.ts";
 import { refOf, startModel } from "./support/model.ts";
 import { fromEnvironment } from "./support/programs.ts";
-import { ask } from "./support/rpc.ts";
+import { ask, stream } from "./support/rpc.ts";
 import { startServer } from "./support/server.ts";
 import { startSite } from "./support/site.ts";
 
@@ -132,4 +134,26 @@ test("the page has a strict policy, and is not for other hosts, other sites or m
 
   await using tab = await openTab(`${server.origin}/live#made-up`);
   await tab.page.getByText("This link has expired or is not valid.").waitFor();
+});
+
+test("the page is captured from the first viewer until the last has gone", async () => {
+  await using remote = await startChromium();
+  using gateway = await startGateway(remote);
+  using site = await startSite({ "/": "High tide" });
+  const settings = { engine: "cdp", cdpUrl: `ws://${gateway.host}/` };
+  await using server = await startServer({ browser: settings, pool: { warmSessions: 0 } });
+  const sessionKey = "watched";
+  await ask(server.address, "Browser/Command", { sessionKey, navigate: { url: site.origin } });
+  const { token } = await ask(server.address, "Live/CreateLiveUrl", { sessionKey });
+  const capture = (): string[] => gateway.methods.filter((method) => method.endsWith("Screencast"));
+  assert.deepEqual(capture(), []);
+
+  const watch = (): ReturnType<typeof stream> => stream(server.address, "Live/Watch", [{ start: {} }], token);
+  const [first, last] = [watch(), watch()];
+  for (const viewer of [first, last]) await eventually(async () => (await viewer.next()).value.frame);
+  await first.return(null);
+  await eventually(async () => (await (await fetch(`${server.origin}/metrics`)).text()).includes("Live/Watch"));
+  assert.deepEqual(capture(), ["Page.startScreencast"]);
+  await last.return(null);
+  await eventually(() => capture().at(-1) === "Page.stopScreencast");
 });

@@ -19,6 +19,8 @@ export interface Gateway extends Disposable {
   host: string;
   /** How many sockets are open. */
   open(): number;
+  /** The methods that it has been sent so far. */
+  methods: string[];
   cut(): void;
   /** Keeps the sockets open, but passes nothing on. */
   mute(): void;
@@ -36,6 +38,7 @@ export async function startGateway(chromium: Chromium, options: GatewayOptions =
     ? createSecureServer({ key: certificate, cert: certificate }, describe)
     : createServer(describe);
   const sockets = new WebSocketServer({ server, verifyClient: ({ req }: { req: IncomingMessage }) => admits(req) });
+  const methods: string[] = [];
   let muted = false;
 
   sockets.on("connection", (client) => {
@@ -44,6 +47,7 @@ export async function startGateway(chromium: Chromium, options: GatewayOptions =
     browser.on("open", () => client.resume());
     client.on("message", (data) => {
       const { id, method, sessionId } = JSON.parse(String(data));
+      methods.push(method);
       if (muted) return;
       if (!lacks.includes(method.split(".")[0])) return browser.send(String(data));
       client.send(JSON.stringify({ id, sessionId, error: { code: -32601, message: `'${method}' wasn't found` } }));
@@ -60,6 +64,7 @@ export async function startGateway(chromium: Chromium, options: GatewayOptions =
   return {
     host: `127.0.0.1:${(server.address() as AddressInfo).port}`,
     open: () => sockets.clients.size,
+    methods,
     cut,
     mute(): void {
       muted = true;
