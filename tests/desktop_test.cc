@@ -178,7 +178,8 @@ TEST_F(DesktopTest, AWrongCallSaysWhatIsMissing) {
   EXPECT_THAT(run({server, "--allow-private-host=10.0.0.0/99"}), wrong("CIDR"));
   EXPECT_THAT(run({server, "--headless", "--profile=" + WriteScratch("file", "")}), wrong("profile folder"));
   // A server's headless shell is no answer here.
-  EXPECT_THAT(run({server, "--chromium=/no/chrome"}), AllOf(HasSubstr("/no/chrome"), Not(HasSubstr("the server"))));
+  EXPECT_THAT(run({server, "--chromium=/no/chrome", "--profile=" + ScratchPath("profile")}),
+              AllOf(HasSubstr("/no/chrome"), Not(HasSubstr("the server"))));
 }
 
 }  // namespace
