@@ -1,9 +1,10 @@
 // What processes use, from /proc.
 
 import { readdirSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 
 const MS_PER_TICK = 10;
-const SAMPLE_MS = 40;
+const PAUSE_PER_ELAPSED = 0.05;
 
 /** Empty for a process that has ended. */
 function readOf(pid: number, name: string): string {
@@ -50,9 +51,10 @@ export async function peakGrowthMegabytes(pid: number, work: () => Promise<unkno
   const now = (): number => sum(familyOf(pid), megabytesOf);
   const before = now();
   let peak = before;
-  const sampler = setInterval(() => {
-    peak = Math.max(peak, now());
-  }, SAMPLE_MS);
-  await work().finally(() => clearInterval(sampler));
+  const start = performance.now();
+  const finished = work().then(() => true);
+  // A sample costs milliseconds, so long work gets them less often.
+  const pause = (): Promise<boolean> => sleep((performance.now() - start) * PAUSE_PER_ELAPSED, false);
+  while (!(await Promise.race([finished, pause()]))) peak = Math.max(peak, now());
   return Math.max(peak, now()) - before;
 }

@@ -47,6 +47,7 @@ export function formatTargets(targets: Target[]): string {
     ...table,
     "",
     "- Each cell is the median round (lowest–highest). A ratio above 1 is in browserd's favour.",
+    "- Where a target names a peer, the ratio is against that peer. A target of 2× falls to 1× where the floor itself is not twice as fast as the best peer.",
     `- ${FLOOR_NAME} is the bare protocol over a pipe, with no checks and no guard. It is never counted as a peer.`,
   ].join("\n");
 }

@@ -16,8 +16,8 @@ import type { Bench } from "./suite.ts";
 
 const ALLOWED_GROWTH = 12;
 const WARM_UP_PAGE = generatedPage("elements", 10);
-// For a new server to make the contexts that it keeps ready.
-const SETTLE_MS = 300;
+// For a new server to close the warm-up's context, and make those that it keeps ready.
+const SETTLE_MS = 400;
 
 interface Run extends Bench {
   checks: Checks;

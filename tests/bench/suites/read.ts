@@ -1,6 +1,7 @@
 // One-page reads, each in a fresh context: on new sites and on one site, near and far.
 
 import { setTimeout as sleep } from "node:timers/promises";
+import { eachAtOnce } from "../at-once.ts";
 import { type Report, type Row, singleRow } from "../report.ts";
 import { measureInRounds, timed } from "../rounds.ts";
 import { LATE_PAGES, PAGES, type Page, SAMPLED_PAGES } from "../sites/pages.ts";
@@ -45,15 +46,12 @@ async function medianLatency(read: TimedRead, pages: Page[], prepare?: () => Pro
 
 /** The steady rate: the load is full both when the clock starts and when it stops. */
 async function readsPerSecond(read: TimedRead): Promise<number> {
-  const unread = [...LEAD_IN_PAGES, ...TIMED_PAGES, ...LEAD_IN_PAGES.slice(0, AT_ONCE - 1)].values();
+  const pages = [...LEAD_IN_PAGES, ...TIMED_PAGES, ...LEAD_IN_PAGES.slice(0, AT_ONCE - 1)];
   const finishTimes: number[] = [];
-  const keepReading = async (): Promise<void> => {
-    for (const page of unread) {
-      await read(page);
-      finishTimes.push(performance.now());
-    }
-  };
-  await Promise.all(Array.from({ length: AT_ONCE }, keepReading));
+  await eachAtOnce(AT_ONCE, pages, async (page) => {
+    await read(page);
+    finishTimes.push(performance.now());
+  });
   const finishOf = (count: number): number => finishTimes[count - 1] ?? Number.NaN;
   const ms = finishOf(LEAD_IN_PAGES.length + TIMED_PAGES.length) - finishOf(LEAD_IN_PAGES.length);
   return (TIMED_PAGES.length * 1000) / ms;

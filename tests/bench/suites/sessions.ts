@@ -1,6 +1,7 @@
 // What many open sessions cost while nobody uses them.
 
 import { setTimeout as sleep } from "node:timers/promises";
+import { eachAtOnce } from "../at-once.ts";
 import { cpuMsOf, endedChildrensCpuMsOf, familyOf, megabytesOf, sum } from "../process-usage.ts";
 import { type Report, type Row, singleRow } from "../report.ts";
 import { PAGES, type Page, SAMPLED_PAGES } from "../sites/pages.ts";
@@ -30,16 +31,13 @@ async function usageOf(tool: ToolWith<"pid">, sites: Sites, failures: string[]):
   const familyCpuMs = (): number => sum(familyOf(pid), (member) => cpuMsOf(member) + endedChildrensCpuMsOf(member));
   await using open = new AsyncDisposableStack();
   const urls = new Map<Session, string>();
-  const unopened = Array.from({ length: SESSIONS }, (_, index) => ALL_PAGES[index % ALL_PAGES.length] as Page).values();
-  const keepOpening = async (): Promise<void> => {
-    for (const page of unopened) {
-      const session = open.use(await tool.openSession());
-      const url = sites.onNewSite(page.path);
-      await session.navigate(url, page);
-      urls.set(session, url);
-    }
-  };
-  await Promise.all(Array.from({ length: AT_ONCE }, keepOpening));
+  const pages = Array.from({ length: SESSIONS }, (_, index) => ALL_PAGES[index % ALL_PAGES.length] as Page);
+  await eachAtOnce(AT_ONCE, pages, async (page) => {
+    const session = open.use(await tool.openSession());
+    const url = sites.onNewSite(page.path);
+    await session.navigate(url, page);
+    urls.set(session, url);
+  });
 
   await sleep(SETTLE_SECONDS * 1000);
   const [before, ownBefore] = [familyCpuMs(), cpuMsOf(pid)];

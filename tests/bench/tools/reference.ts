@@ -1,5 +1,6 @@
 // The right answers: what plain Chromium shows once a page has gone quiet. Never timed.
 
+import { eachAtOnce } from "../at-once.ts";
 import type { Page } from "../sites/pages.ts";
 import type { Sites } from "../sites/sites.ts";
 import { launchPlaywright } from "./playwright.ts";
@@ -16,17 +17,13 @@ export async function referenceTexts(
 ): Promise<Map<string, string>> {
   await using browser = await launchPlaywright(programs);
   const texts = new Map<string, string>();
-  const unread = pages.values();
-  const keepReading = async (): Promise<void> => {
-    for (const { path, renderedWhen } of unread) {
-      await using tab = await browser.newPage({ viewport: VIEWPORT });
-      const response = await tab.goto(sites.onNewSite(path));
-      if (!response?.ok()) throw new Error(`${path} is missing from its package`);
-      for (const selector of renderedWhen) await tab.locator(selector).first().waitFor({ state: "attached" });
-      await Promise.all([tab.waitForLoadState("networkidle"), tab.waitForTimeout(QUIET_MS)]);
-      texts.set(path, (await Promise.all(tab.frames().map((frame) => frame.innerText("body")))).join("\n"));
-    }
-  };
-  await Promise.all(Array.from({ length: AT_ONCE }, keepReading));
+  await eachAtOnce(AT_ONCE, pages, async ({ path, renderedWhen }) => {
+    await using tab = await browser.newPage({ viewport: VIEWPORT });
+    const response = await tab.goto(sites.onNewSite(path));
+    if (!response?.ok()) throw new Error(`${path} is missing from its package`);
+    for (const selector of renderedWhen) await tab.locator(selector).first().waitFor({ state: "attached" });
+    await Promise.all([tab.waitForLoadState("networkidle"), tab.waitForTimeout(QUIET_MS)]);
+    texts.set(path, (await Promise.all(tab.frames().map((frame) => frame.innerText("body")))).join("\n"));
+  });
   return texts;
 }
