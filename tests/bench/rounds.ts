@@ -11,7 +11,7 @@ const PAUSE_BETWEEN_TURNS_MS = 200;
 export interface Measurement<T = Tool> extends Omit<Row, "rounds"> {
   /** Shorter for work that leaves nothing to clean up. */
   pauseMs?: number;
-  take(tool: T): Promise<number>;
+  take(tool: T, round: number): Promise<number>;
 }
 
 export async function measureInRounds<T extends Pick<Tool, "name">>(
@@ -25,7 +25,7 @@ export async function measureInRounds<T extends Pick<Tool, "name">>(
     const first = round % tools.length;
     for (const tool of [...tools.slice(first), ...tools.slice(0, first)]) {
       await sleep(pauseMs);
-      const figure = await take(tool);
+      const figure = await take(tool, round);
       rounds.get(tool.name)?.push(figure);
     }
   }

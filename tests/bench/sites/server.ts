@@ -6,22 +6,12 @@ import { readFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { extname, join } from "node:path";
+import { siteFolders } from "./folders.ts";
 import { generate } from "./generated.ts";
 import { OPENAPI } from "./openapi.ts";
 import { DELAY_MS, type Ports } from "./sites.ts";
 
-const PACKAGES = join(import.meta.dirname, "../node_modules");
-const DOCS = process.argv[2] ?? "";
-const FOLDERS: Record<string, string | undefined> = {
-  python: join(DOCS, "python3.11/html"),
-  git: join(DOCS, "git-doc"),
-  sqlite: join(DOCS, "sqlite3"),
-  postgresql: join(DOCS, "postgresql-doc-15/html"),
-  late: join(import.meta.dirname, "late"),
-  tasks: join(import.meta.dirname, "../tasks/pages"),
-  todomvc: join(PACKAGES, "todomvc"),
-  swagger: join(PACKAGES, "swagger-ui-dist"),
-};
+const FOLDERS = siteFolders(process.argv[2] ?? "");
 const CONTENT_TYPES: Record<string, string> = {
   ".bin": "application/octet-stream",
   ".css": "text/css",

@@ -1,5 +1,8 @@
 import { fork } from "node:child_process";
+import { globSync } from "node:fs";
 import { join } from "node:path";
+import { siteFolders } from "./folders.ts";
+import type { Page } from "./pages.ts";
 
 /** Added to each response of the delayed network. */
 export const DELAY_MS = 40;
@@ -13,6 +16,8 @@ export const NETWORKS: readonly Network[] = ["loopback", "delayed"];
 export interface Sites extends Disposable {
   /** The URL of `path` on a site that no tool has seen. Every site has every page. */
   onNewSite(path: string, network?: Network): string;
+  /** Pages of one packaged site, picked blind: evenly spaced through them all, by name. */
+  sample(site: string, count: number): Page[];
 }
 
 export async function startSites(docs: string): Promise<Sites> {
@@ -26,6 +31,13 @@ export async function startSites(docs: string): Promise<Sites> {
     onNewSite(path: string, network: Network = "loopback"): string {
       used++;
       return `http://127.${1 + (used >> 8)}.${used & 255}.1:${ports[network]}${path}`;
+    },
+    sample(site: string, count: number): Page[] {
+      const files = globSync("**/*.html", { cwd: siteFolders(docs)[site] }).toSorted();
+      return Array.from({ length: count }, (_, index) => ({
+        path: `/${site}/${files[Math.floor(((index + 0.5) * files.length) / count)]}`,
+        renderedWhen: [],
+      }));
     },
     [Symbol.dispose](): void {
       server.kill();

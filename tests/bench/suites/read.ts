@@ -1,9 +1,9 @@
-// One-page reads, each in a fresh context: on new sites and on one site, near and far.
+// One-page reads, each starting empty: on new sites and on one site, near and far.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { eachAtOnce } from "../at-once.ts";
 import { type Report, type Row, singleRow } from "../report.ts";
-import { measureInRounds, timed } from "../rounds.ts";
+import { type Measurement, measureInRounds, timed } from "../rounds.ts";
 import { LATE_PAGES, PAGES, type Page, SAMPLED_PAGES } from "../sites/pages.ts";
 import { NETWORK_LABELS, NETWORKS, type Network } from "../sites/sites.ts";
 import { median } from "../statistics.ts";
@@ -20,6 +20,11 @@ const AT_ONCE = 4;
 const LEAD_IN_PAGES = PAGES.slice(0, 6);
 // The heaviest app is kept away from the ends, where the clock would catch only a part of it.
 const TIMED_PAGES = SAMPLED_PAGES.toSpliced(3, 0, ...PAGES.slice(LEAD_IN_PAGES.length));
+
+// Each round crawls the next of these.
+const CRAWLED_SITES = ["python", "sqlite", "postgresql"];
+const CRAWLED_PAGES = 48;
+const CRAWL_LEAD_IN = 12;
 
 // Delayed reads one at a time are slow to take and vary little, so half the pages do.
 const LATENCY_PAGES: Record<Network, Page[]> = {
@@ -45,16 +50,14 @@ async function medianLatency(read: TimedRead, pages: Page[], prepare?: () => Pro
 }
 
 /** The steady rate: the load is full both when the clock starts and when it stops. */
-async function readsPerSecond(read: TimedRead): Promise<number> {
-  const pages = [...LEAD_IN_PAGES, ...TIMED_PAGES, ...LEAD_IN_PAGES.slice(0, AT_ONCE - 1)];
+async function readsPerSecond(read: TimedRead, leadIn: Page[], timedPages: Page[]): Promise<number> {
   const finishTimes: number[] = [];
-  await eachAtOnce(AT_ONCE, pages, async (page) => {
+  await eachAtOnce(AT_ONCE, [...leadIn, ...timedPages, ...leadIn.slice(0, AT_ONCE - 1)], async (page) => {
     await read(page);
     finishTimes.push(performance.now());
   });
   const finishOf = (count: number): number => finishTimes[count - 1] ?? Number.NaN;
-  const ms = finishOf(LEAD_IN_PAGES.length + TIMED_PAGES.length) - finishOf(LEAD_IN_PAGES.length);
-  return (TIMED_PAGES.length * 1000) / ms;
+  return (timedPages.length * 1000) / (finishOf(leadIn.length + timedPages.length) - finishOf(leadIn.length));
 }
 
 function peakMemory(tools: Tool[]): Row {
@@ -65,7 +68,11 @@ function peakMemory(tools: Tool[]): Row {
 }
 
 export async function readSuite({ sites, tools, rounds, programs }: Bench): Promise<Report> {
-  const check = new TextCheck(await referenceTexts(programs, sites, [...PAGES, ...SAMPLED_PAGES, ...LATE_PAGES]));
+  const crawls = CRAWLED_SITES.slice(0, rounds).map((site) => sites.sample(site, CRAWLED_PAGES));
+  const crawlOf = (round: number): Page[] => crawls[round % crawls.length] ?? [];
+  const check = new TextCheck(
+    await referenceTexts(programs, sites, [...PAGES, ...SAMPLED_PAGES, ...LATE_PAGES, ...crawls.flat()]),
+  );
   const readerOf = (tool: Tool, { network, oneSite }: Route): TimedRead => {
     const origin = sites.onNewSite("", network);
     return async (page) => {
@@ -85,24 +92,35 @@ export async function readSuite({ sites, tools, rounds, programs }: Bench): Prom
   for (const network of NETWORKS) {
     const where = NETWORK_LABELS[network];
     const among = tools.filter((tool) => network === "loopback" || tool.name !== FLOOR_NAME);
-    const rate = (subject: string, oneSite: boolean): Promise<Row> => {
-      const take = (tool: Tool): Promise<number> => readsPerSecond(readerOf(tool, { network, oneSite }));
-      return measureInRounds({ label: `Reads a second, ${subject}, ${where}`, better: "higher", take }, among, rounds);
-    };
-    const take = (tool: Tool): Promise<number> =>
-      medianLatency(
-        readerOf(tool, { network }),
-        LATENCY_PAGES[network],
-        tool.name === FLOOR_NAME ? tool.prepareRead : undefined,
-      );
-    targets.push(
-      timesBetter(2, await rate("new sites", false)),
-      timesBetter(2.5, await rate("one site", true)),
-      timesBetter(
-        2.5,
-        await measureInRounds({ label: `Median read, ${where}, ms`, better: "lower", take }, among, rounds),
+    const row = (label: string, better: Row["better"], take: Measurement["take"]): Promise<Row> =>
+      measureInRounds({ label, better, take }, among, rounds);
+    const latency = (tool: Tool, read: TimedRead, pages: Page[]): Promise<number> =>
+      medianLatency(read, pages, tool.name === FLOOR_NAME ? tool.prepareRead : undefined);
+    const newSites = await row(`Reads a second, new sites, ${where}`, "higher", (tool) =>
+      readsPerSecond(readerOf(tool, { network }), LEAD_IN_PAGES, TIMED_PAGES),
+    );
+    const oneSite = await row(`Reads a second, one site, ${where}`, "higher", (tool, round) =>
+      readsPerSecond(
+        readerOf(tool, { network, oneSite: true }),
+        crawlOf(round).slice(0, CRAWL_LEAD_IN),
+        crawlOf(round).slice(CRAWL_LEAD_IN),
       ),
     );
+    const newSiteLatency = await row(`Median read, new sites, ${where}, ms`, "lower", (tool) =>
+      latency(tool, readerOf(tool, { network }), LATENCY_PAGES[network]),
+    );
+    targets.push(timesBetter(2, newSites), timesBetter(2.5, oneSite), timesBetter(2.5, newSiteLatency));
+    if (network !== "loopback") continue;
+    const oneSiteLatency = await row(`Median read, one site, ${where}, ms`, "lower", async (tool, round) => {
+      const read = readerOf(tool, { network, oneSite: true });
+      for (const page of crawlOf(round).slice(1, 3)) await read(page);
+      return await latency(
+        tool,
+        read,
+        crawlOf(round).filter((_, index) => index % 4 === 0),
+      );
+    });
+    targets.push(timesBetter(2.5, oneSiteLatency));
   }
 
   for (const tool of tools.filter(({ name }) => name === OUR_NAME)) {
@@ -119,8 +137,9 @@ export async function readSuite({ sites, tools, rounds, programs }: Bench): Prom
     targets,
     notes: [
       `A round reads ${TIMED_PAGES.length} pages: the docs of Python, Git, SQLite and PostgreSQL, TodoMVC apps and Swagger UI. Latency with delay takes every other one.`,
-      `Rates are with ${AT_ONCE} reads at once, and latency with ${PAUSE_MS} ms between reads on new sites. For "one site", the same pages share one origin.`,
-      "The peers make a fresh context for every read, when asked. browserd makes its own ahead of time, as does the floor for latency.",
+      `Rates are with ${AT_ONCE} reads at once, and latency with ${PAUSE_MS} ms between reads.`,
+      `For "one site", each round takes ${CRAWLED_PAGES} different pages of the next of these: ${CRAWLED_SITES.join(", ")}. The rate leaves out the first ${CRAWL_LEAD_IN}; latency takes every fourth, after two others.`,
+      "The peers make a fresh context for every read, when asked. browserd makes its own ahead of time, as does the floor for latency, and on one site it wipes and reuses them.",
       `agent-browser reads in a new window, which is a fresh context, with one batch call; ${AT_ONCE} at once take ${AT_ONCE} daemons.`,
       "Latency ends when the text arrives. The peers close their context after that, off the clock.",
       "The peers are told which elements an app draws last. browserd gets only the URL, and goes through its guard.",
