@@ -10,6 +10,8 @@
 namespace browserd {
 namespace {
 
+constexpr size_t kMaxCharsAhead = 8'000'000;
+
 Task<Json> TryRows(Scope& scope, const Locator& root, bool urls, std::vector<Row>& rows) {
   CO_ASSIGN_OR_RETURN(rows, co_await scope.workspace().snapshotter.Take(scope.call, scope.page(), root, urls));
   co_return Json();
@@ -109,18 +111,34 @@ Task<v1::ContentResult> GetContent(Scope& scope, const v1::GetContent& args) {
   v1::ContentResult result;
   result.set_format(args.format() == v1::FORMAT_UNSPECIFIED ? v1::FORMAT_MARKDOWN : args.format());
   const size_t max_chars = args.has_max_chars() ? args.max_chars() : 1'000'000;
-  Content content;
-  CO_RETURN_IF_ERROR(co_await scope.Retry(scope.frame(), [&] {
-    return TryContent(scope, result.format(), args.offset() + max_chars + (scope.for_model ? 100'000 : 1), content);
-  }));
-  if (scope.for_model) content.text = scope.session().secrets().Redact(std::move(content.text));
+  const auto continuation = [&, frame = scope.frame()](size_t offset) {
+    return absl::StrCat(offset, " ", result.format(), " ", scope.for_model, " ", frame->id(), " ", frame->document(),
+                        " ", scope.page().navigation().moves());
+  };
+  // A secret must be seen whole to be masked.
+  const size_t needed = max_chars + (scope.for_model ? 100'000 : 1);
+  auto [content, expected] = std::exchange(scope.workspace().unsent_content, {});
+  if (expected != continuation(args.offset()) ||
+      (content.truncated && FirstChars(content.text, needed) == content.text)) {
+    // Every reading starts at the top, so a caller that goes on would otherwise pay for the square of the length.
+    const size_t ahead = std::min(size_t{8} * args.offset(), kMaxCharsAhead);
+    CO_RETURN_IF_ERROR(co_await scope.Retry(
+        scope.frame(), [&] { return TryContent(scope, result.format(), args.offset() + needed + ahead, content); }));
+    if (scope.for_model) content.text = scope.session().secrets().Redact(std::move(content.text));
+    content.text.erase(0, FirstChars(content.text, args.offset()).size());
+  }
   content.facts.requested_url = content.facts.final_url;
   content.facts.status = scope.page().navigation().shown().status;
   if (const v1::Blocker wall = FindWall(content.facts); wall == v1::BLOCKER_CAPTCHA || wall == v1::BLOCKER_BOT_CHECK)
     result.set_blocker(wall);
-  result.set_content(PartOf(content.text, args.offset(), max_chars, result));
+  result.set_content(PartOf(content.text, 0, max_chars, result));
   result.set_url(FirstChars(content.facts.final_url, 8000));
   result.set_title(content.facts.title);
+  if (result.truncated()) {
+    result.set_next_offset(args.offset() + result.next_offset());
+    content.text.erase(0, result.content().size());
+    scope.workspace().unsent_content = {std::move(content), continuation(result.next_offset())};
+  }
   co_return result;
 }
 

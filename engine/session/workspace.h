@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/page/console_log.h"
+#include "engine/page/content.h"
 #include "engine/page/interceptor.h"
 #include "engine/page/network_log.h"
 #include "engine/page/snapshot.h"
@@ -73,6 +74,11 @@ class Workspace {
     RowFilter filter;
     bool urls = false;
   } latest_snapshot;
+  // What `content` has read beyond its latest part, and the request that would continue there.
+  struct UnsentContent {
+    Content content;
+    std::string continuation;
+  } unsent_content;
   std::string latest_script_result;
   RunMemory run_memory;
   // False once it may hold something private, or has had its one try on Browser-Use.

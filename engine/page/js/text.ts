@@ -23,7 +23,7 @@ class TextCollector implements Visitor<Rendered | null> {
   private atLineStart = true;
 
   constructor(private readonly maxChars: number) {
-    this.survey = new TextSurvey(Math.max(2000, maxChars / 4));
+    this.survey = new TextSurvey(Math.max(8000, maxChars));
   }
 
   result(): string {

@@ -3,15 +3,20 @@
 import { isFrame } from "./legibility";
 import {
   attributeOf,
+  firstChildOf,
   firstElementOf,
   hasAttribute,
   nextElementOf,
+  nodeTypeOf,
   parentElementOf,
   previousElementOf,
+  TEXT_NODE,
   tagOf,
 } from "./native";
 import { considerAsHost, noteUnslottedChildOf, shadowRootOf } from "./shadow_roots";
 import { cellValue } from "./tables";
+
+const LEAST_CHARS_PER_ELEMENT = 4;
 
 type Finding = "plain" | "not rendered" | "special";
 
@@ -19,19 +24,20 @@ export class TextSurvey {
   private readonly verdicts = new Map<Element, boolean>();
   private readonly plainInlineClasses = new Set<string>();
 
-  /** A subtree of more than `maxElements` is refused, so that the caller takes it in parts and can stop early. */
-  constructor(private readonly maxElements: number) {}
+  /** A subtree that seems to have more than `maxChars` is refused, so that the caller takes it in parts and can stop early. */
+  constructor(private readonly maxChars: number) {}
 
   suitsInnerText(root: Element): boolean {
     const known = this.verdicts.get(root);
     if (known !== undefined) return known;
     let element: Element | null = root;
-    for (let count = 0; element; count++) {
-      const finding: Finding = count > this.maxElements ? "special" : this.examine(element);
+    for (let chars = 0; element; ) {
+      const finding: Finding = chars > this.maxChars ? "special" : this.examine(element);
       if (finding === "special") {
         this.recordPathTo(element, root);
         return false;
       }
+      if (finding === "plain") chars += LEAST_CHARS_PER_ELEMENT + leadingChars(element);
       element = (finding === "plain" ? firstElementOf(element) : null) ?? following(element, root);
     }
     return true;
@@ -72,6 +78,11 @@ export class TextSurvey {
       }
     }
   }
+}
+
+function leadingChars(element: Element): number {
+  const first = firstChildOf(element);
+  return first && nodeTypeOf(first) === TEXT_NODE ? (first as Text).length : 0;
 }
 
 function following(element: Element, root: Element): Element | null {
