@@ -40,6 +40,7 @@ class Watcher {
   // The next event of this kind that includes `wanted`, or else how the stream ended.
   Json Await(const std::string& kind, const char* wanted = "{}") {
     for (v1::WatchEvent event; stream_->Read(&event);) {
+      frames += event.has_frame() ? 1 : 0;
       if (Json found = At(ToJson(event), kind); Includes(found, Json::parse(wanted))) return found;
     }
     return ReplyJson(stream_->Finish(), v1::WatchEvent());
@@ -51,6 +52,7 @@ class Watcher {
   }
 
   grpc::ClientContext context;
+  int frames = 0;
 
  private:
   std::shared_ptr<grpc::Channel> channel_;
@@ -183,7 +185,9 @@ TEST_F(LiveTest, ApprovesAndDeniesThroughTheDispatcher) {
     const Json id = At(At(watcher.Await("state", R"({"held": [{"target": "Send"}]})"), "held").at(0), "confirmationId");
     watcher.Send({{answer, id}});
     EXPECT_THAT(watcher.Await("state", R"({"held": []})"), Succeeds());
-    EXPECT_EQ(DumpJson(stream.Do("get", {{"what", "url"}})).contains("gauge.html"), answer == "approve");
+    // The caller's next reply tells it what came of that.
+    const Json next = stream.Try("get", {{"what", "title"}});
+    EXPECT_EQ(StringAt(next, "effects", "navigation", "url").contains("gauge.html"), answer == "approve");
     watcher.Send({{answer, id}});
     EXPECT_THAT(watcher.Await("failure"), FailsWith("invalid_argument", "unknown_confirmation"));
   }
@@ -325,6 +329,40 @@ TEST_F(LiveRunTest, PausesAndDropsWhatItDecidedBeforeAPersonHadThePage) {
   EXPECT_EQ(event.result().answer(), "fresh");
   EXPECT_FALSE(event.result().has_live_url());
   EXPECT_THAT(LastPrompt(), AllOf(HasSubstr("a person took the page over"), HasSubstr("by hand")));
+}
+
+TEST_F(LiveRunTest, ALinkForWatchingGetsNoPictureWhileAVariableIsLegible) {
+  Script(R"([{"fill": {"selector": "@textbox Key", "text": "%key%"}}, {"askPerson": {"reason": "Go on"}}])"_json);
+  const Json run = RunOn("<input id=key aria-label=Key>", {{"variables", {{"key", "hunter2"}}}});
+  const Json session = {{"sessionKey", At(run, "sessionKey")}};
+  EXPECT_THAT(Watcher(*server, TokenIn(StringAt(run, "liveUrl"))).Await("frame"), Succeeds());
+  Watcher watcher(*server, StringAt(server->Ask("Live/CreateLiveUrl", session), "token"));
+  EXPECT_THAT(watcher.Await("failure"), FailsWith("permission_denied", "secret_shown"));
+  EXPECT_EQ(watcher.frames, 0);
+  TestStream stream(*server, session);
+  stream.Eval("key.type = 'password'");
+  EXPECT_THAT(watcher.Await("frame"), Succeeds());
+  stream.Eval("document.body.append(key.value)");
+  EXPECT_THAT(watcher.Await("failure"), FailsWith("permission_denied", "secret_shown"));
+}
+
+TEST_F(LiveRunTest, NobodyGetsAPictureOfAStoredPassword) {
+  Serve("openai-chat", R"({"browser": {"credentials": ["shop"]}})"_json);
+  const std::string form =
+      site.Page("<form action=/echo method=post><input name=u><input type=password name=p></form>");
+  site.Add("/echo", {.body = "<a href=/reminder style='position:fixed;inset:0'>Remind me</a>"});
+  site.Add("/reminder", {.body = "It is marmalade"});
+  server->Ask("Logins/PutCredential",
+              {{"credential", {{"name", "shop"}, {"username", "ann"}, {"url", form}}}, {"password", "marmalade"}});
+  TestStream stream(*server, {{"sessionKey", "k"}});
+  stream.Try("auth", {{"action", "login"}, {"name", "shop"}});
+  stream.Do("navigate", {{"url", site.Url("/echo")}});
+  Watcher person(*server,
+                 StringAt(server->Ask("Live/CreateLiveUrl", {{"sessionKey", "k"}, {"control", true}}), "token"));
+  ASSERT_THAT(person.Await("frame"), Succeeds());
+  person.TakeOver();
+  person.Click(20, 20);
+  EXPECT_THAT(person.Await("failure"), FailsWith("permission_denied", "secret_shown"));
 }
 
 TEST_F(LiveRunTest, GivesALinkThatFitsItsCallerAndBrowser) {

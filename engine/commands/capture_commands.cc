@@ -168,9 +168,9 @@ Task<> SendFrame(const ReplySink& send, const Call& call, const ScreencastFrame&
 Task<> Broadcast(Call stream, Call running, std::shared_ptr<Session> session, Json params, const ReplySink& send) {
   {
     const Subscription to_stream = running.CancelWith(stream);
-    Screencast screencast(session, std::move(params));
+    Screencast screencast(session, Screencast::Hiding::kPasswords, std::move(params));
     for (absl::StatusOr<ScreencastFrame> frame; (frame = co_await screencast.Next(running)).ok();) {
-      if (!(co_await SendFrame(send, running, *frame)).ok()) break;
+      if (!frame->withheld && !(co_await SendFrame(send, running, *frame)).ok()) break;
     }
   }
   v1::CommandResponse last;

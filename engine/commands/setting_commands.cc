@@ -136,7 +136,8 @@ Task<v1::SetResult> Set(Scope& scope, const v1::Set& args) {
   for (const auto& window : workspace.windows()) {
     if (!setup.contains("Emulation.setGeolocationOverride")) break;
     CO_RETURN_IF_ERROR(co_await window->context().browser().Send(
-        scope.call, "Browser.grantPermissions", window->context().Scoped({{"permissions", {"geolocation"}}})));
+        scope.call, "Browser.setPermission",
+        window->context().Scoped({{"permission", {{"name", "geolocation"}}}, {"setting", "granted"}})));
   }
   CO_RETURN_IF_ERROR(co_await workspace.Configure(scope.call, setup));
   CO_RETURN_IF_ERROR(co_await FenceSockets(scope.call, scope.session()));

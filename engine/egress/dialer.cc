@@ -41,7 +41,8 @@ Task<> ConnectToAny(tcp::socket& socket, std::vector<Address> addresses, uint16_
   co_return NetworkError(absl::StrCat("could not connect to ", name, ": ", first_error.message()));
 }
 
-// The upstream proxy is given the checked address, never the name, which it might resolve differently.
+}  // namespace
+
 Task<> Tunnel(tcp::socket& socket, const Url& proxy, const HostPort& target, Resolver& resolver) {
   CO_ASSIGN_OR_RETURN(std::vector<Address> addresses, co_await resolver.Resolve(proxy.server.host));
   CO_RETURN_IF_ERROR(co_await ConnectToAny(socket, std::move(addresses), proxy.server.port, "the upstream proxy"));
@@ -66,8 +67,6 @@ Task<> Tunnel(tcp::socket& socket, const Url& proxy, const HostPort& target, Res
   co_return absl::OkStatus();
 }
 
-}  // namespace
-
 absl::Status CheckDestination(const HostPort& server, Address address, const EgressRules& rules,
                               const OwnPorts& own_ports) {
   if (!own_ports.Include(address, server.port)) return rules.CheckAddress(server.host, address);
@@ -85,6 +84,7 @@ Task<> DialChecked(tcp::socket& socket, const HostPort& server, const EgressRule
   });
   if (addresses.empty()) co_return refusal;
   if (rules.upstream_proxy) {
+    // It is given the checked address, never the name, which it might resolve differently.
     co_return co_await Tunnel(socket, *rules.upstream_proxy, {addresses.front().ToString(), server.port}, resolver);
   }
   co_return co_await ConnectToAny(socket, std::move(addresses), server.port, server.ToString());

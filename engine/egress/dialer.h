@@ -8,6 +8,9 @@
 
 namespace browserd {
 
+// Connects `socket` to `target` through an HTTP proxy, and checks nothing. Fails with `engine_error`.
+Task<> Tunnel(asio::ip::tcp::socket& socket, const Url& proxy, const HostPort& target, Resolver& resolver);
+
 // Decides on one address of `server`. Fails with `blocked_private_host`.
 absl::Status CheckDestination(const HostPort& server, Address address, const EgressRules& rules,
                               const OwnPorts& own_ports);

@@ -1,11 +1,16 @@
 #include "engine/net/service_dialer.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/cancel_after.hpp>
 #include <boost/asio/use_awaitable.hpp>
+#include <cstdlib>
 
+#include "engine/egress/dialer.h"
 #include "engine/net/tls_client.h"
 
 namespace browserd {
@@ -35,6 +40,40 @@ Task<> Connect(ServiceStream& stream, const std::vector<Address>& addresses, con
                   absl::StrCat("could not connect to ", server.ToString(), ": ", first_error.message()), "connect");
 }
 
+// As in curl, the name in lower case wins.
+std::string ProxyVariable(const std::string& name) {
+  for (const std::string& spelling : {absl::AsciiStrToLower(name), name}) {
+    const char* value =
+        std::getenv(spelling.c_str());  // NOLINT(concurrency-mt-unsafe): nothing changes the environment.
+    if (value != nullptr && *value != 0) return value;
+  }
+  return "";
+}
+
+bool SkipsProxy(const HostPort& server) {
+  const std::optional<Address> address = Address::Parse(server.host);
+  if (server.host == "localhost" || (address && address->IsLoopbackOrUnspecified())) return true;
+  const std::string listed = absl::AsciiStrToLower(ProxyVariable("NO_PROXY"));
+  for (const std::string_view entry : absl::StrSplit(listed, absl::ByAnyChar(", "), absl::SkipEmpty())) {
+    const std::optional<AddressRange> range = AddressRange::Parse(entry);
+    if (entry == "*" || (address && range && range->Contains(*address))) return true;
+    const std::string domain = absl::StrCat(".", absl::StripPrefix(absl::StripPrefix(entry, "*"), "."));
+    if (("." + server.host).ends_with(domain) || ("." + server.ToString()).ends_with(domain)) return true;
+  }
+  return false;
+}
+
+Task<> ConnectThrough(std::string setting, ServiceStream& stream, const HostPort& server, Resolver& resolver) {
+  const absl::StatusOr<Url> proxy = ParseUrl(setting.contains("://") ? setting : "http://" + setting);
+  if (!proxy.ok() || proxy->scheme != "http")
+    co_return Error(code::kUnreachable, "HTTPS_PROXY must be http://[user:password@]host[:port]", "connect");
+  const absl::Status opened = co_await Tunnel(stream.socket, *proxy, server, resolver);
+  if (opened.ok() && !stream.closed) co_return opened;
+  co_return Error(code::kUnreachable,
+                  absl::StrCat("could not connect to ", server.ToString(), " through HTTPS_PROXY: ", opened.message()),
+                  "connect");
+}
+
 }  // namespace
 
 void ServiceStream::Close() {
@@ -46,9 +85,13 @@ void ServiceStream::Close() {
 Task<> ServiceDialer::Dial(ServiceStream& stream, const HostPort& server, bool secure) {
   if (stream.closed) co_return Error(code::kUnreachable, "the connection was given up", "connect");
   if (!resolver_) resolver_.emplace();
-  const absl::StatusOr<std::vector<Address>> addresses = co_await resolver_->Resolve(server.host);
-  if (!addresses.ok()) co_return Error(code::kUnreachable, addresses.status().message(), "dns");
-  CO_RETURN_IF_ERROR(co_await Connect(stream, *addresses, server));
+  if (std::string proxy = ProxyVariable("HTTPS_PROXY"); secure && !proxy.empty() && !SkipsProxy(server)) {
+    CO_RETURN_IF_ERROR(co_await ConnectThrough(std::move(proxy), stream, server, *resolver_));
+  } else {
+    const absl::StatusOr<std::vector<Address>> addresses = co_await resolver_->Resolve(server.host);
+    if (!addresses.ok()) co_return Error(code::kUnreachable, addresses.status().message(), "dns");
+    CO_RETURN_IF_ERROR(co_await Connect(stream, *addresses, server));
+  }
   if (secure) co_return co_await Handshake(stream, server);
   co_return absl::OkStatus();
 }

@@ -2,7 +2,25 @@
 
 #include <absl/strings/escaping.h>
 
+#include "engine/session/logins.h"
+
 namespace browserd {
+namespace {
+
+// Searching a page is work for it. This is also time enough for a frame that is being encoded to arrive.
+constexpr Duration kSearchInterval = 100ms;
+
+ScreencastFrame Decode(const Json& event) {
+  const Json& metadata = At(event, "metadata");
+  const double zoom = NumberAt(metadata, "pageScaleFactor") > 0 ? NumberAt(metadata, "pageScaleFactor") : 1;
+  ScreencastFrame frame{.timestamp = NumberAt(metadata, "timestamp"),
+                        .width = NumberAt(metadata, "deviceWidth") / zoom,
+                        .height = NumberAt(metadata, "deviceHeight") / zoom};
+  absl::Base64Unescape(StringAt(event, "data"), &frame.image);
+  return frame;
+}
+
+}  // namespace
 
 // Chromium's screencast of the active tab, which a session's Screencasts share.
 class Camera {
@@ -25,6 +43,14 @@ class Camera {
   void DropWish(const Json& params) {
     std::erase(wishes_, &params);
     Restart();
+  }
+
+  // Gives a new frame even if the page has not changed.
+  void Restart() {
+    Stop();
+    newest_ = nullptr;
+    started_ = channel_ != nullptr;
+    if (started_) channel_->Start("Page.startScreencast", Params());
   }
 
   const std::shared_ptr<const Json>& newest() const { return newest_; }
@@ -55,13 +81,6 @@ class Camera {
     return {{"format", "jpeg"}, {"quality", 70}, {"maxWidth", 1920}, {"maxHeight", 1920}};
   }
 
-  void Restart() {
-    Stop();
-    newest_ = nullptr;
-    started_ = channel_ != nullptr;
-    if (started_) channel_->Start("Page.startScreencast", Params());
-  }
-
   void Stop() {
     if (std::exchange(started_, false)) channel_->Start("Page.stopScreencast");
   }
@@ -75,12 +94,19 @@ class Camera {
   Subscription to_frames_;
 };
 
-Screencast::Screencast(const std::shared_ptr<Session>& session, Json params)
-    : params_(std::move(params)), camera_(session ? session->workspace().attendance.camera.lock() : nullptr) {
+Screencast::Screencast(const std::shared_ptr<Session>& session, Hiding hiding, Json params)
+    : session_(session),
+      hiding_(hiding),
+      params_(std::move(params)),
+      camera_(session ? session->workspace().attendance.camera.lock() : nullptr) {
   const bool is_first = !camera_;
   if (is_first) camera_ = std::make_shared<Camera>();
   if (!params_.is_null()) camera_->AddWish(params_);
-  if (!is_first || !session) return;
+  if (!session) return;
+  const auto disturb = [this] { undisturbed_ = false; };
+  to_disturbances_ = {session->workspace().attendance.changed().Subscribe(disturb),
+                      session->workspace().tabs.changed().Subscribe(disturb)};
+  if (!is_first) return;
   session->workspace().attendance.camera = camera_;
   camera_->Follow(session->workspace().tabs);
 }
@@ -89,17 +115,47 @@ Screencast::~Screencast() {
   if (!params_.is_null() && camera_.use_count() > 1) camera_->DropWish(params_);
 }
 
+bool Screencast::HasSecrets() const {
+  const std::shared_ptr<Session> session = session_.lock();
+  return !session || !session->logins().password_masks().empty() ||
+         (hiding_ == Hiding::kPasswordsAndVariables && !session->secrets().empty());
+}
+
+asio::awaitable<Screencast::Sight> Screencast::Look(const Call& call) const {
+  const std::shared_ptr<Session> session = session_.lock();
+  const std::shared_ptr<Tab> tab = session ? session->workspace().tabs.active() : nullptr;
+  if (!tab) co_return Sight::kUnknown;
+  for (const auto& [id, frame] : std::map(tab->page->frames().all())) {
+    if (session->workspace().attendance.acting()) co_return Sight::kUnknown;
+    const absl::StatusOr<Json> text = co_await frame->Run(call, "legibleText");
+    if (!text.ok()) co_return Sight::kUnknown;
+    std::string masked = session->logins().password_masks().Redact(AsString(*text));
+    if (hiding_ == Hiding::kPasswordsAndVariables) masked = session->secrets().Redact(std::move(masked));
+    if (masked != AsString(*text)) co_return Sight::kSecret;
+  }
+  co_return session->workspace().attendance.acting() ? Sight::kUnknown : Sight::kClear;
+}
+
+// With secrets, a frame counts only if it was taken between two looks that found none.
 Task<ScreencastFrame> Screencast::Next(const Call& call) {
-  CO_RETURN_IF_ERROR(
-      co_await call.Until(camera_->arrived(), [this] { return camera_->newest() && camera_->newest() != seen_; }));
-  seen_ = camera_->newest();
-  const Json& metadata = At(*seen_, "metadata");
-  const double zoom = NumberAt(metadata, "pageScaleFactor") > 0 ? NumberAt(metadata, "pageScaleFactor") : 1;
-  ScreencastFrame frame{.timestamp = NumberAt(metadata, "timestamp"),
-                        .width = NumberAt(metadata, "deviceWidth") / zoom,
-                        .height = NumberAt(metadata, "deviceHeight") / zoom};
-  absl::Base64Unescape(StringAt(*seen_, "data"), &frame.image);
-  co_return frame;
+  while (true) {
+    if (HasSecrets()) CO_RETURN_IF_ERROR(co_await call.Sleep(kSearchInterval));
+    if (HasSecrets() && !undisturbed_) {
+      const Sight sight = co_await Look(call);
+      if (sight == Sight::kSecret && !std::exchange(withholding_, true)) co_return ScreencastFrame{.withheld = true};
+      if (sight != Sight::kClear) continue;
+      undisturbed_ = true;
+      CO_RETURN_IF_ERROR(co_await call.Sleep(kSearchInterval));
+      camera_->Restart();
+    }
+    CO_RETURN_IF_ERROR(
+        co_await call.Until(camera_->arrived(), [this] { return camera_->newest() && camera_->newest() != seen_; }));
+    seen_ = camera_->newest();
+    if (!HasSecrets() || (co_await Look(call) == Sight::kClear && undisturbed_)) break;
+    undisturbed_ = false;
+  }
+  withholding_ = false;
+  co_return Decode(*seen_);
 }
 
 }  // namespace browserd

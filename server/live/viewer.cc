@@ -128,11 +128,16 @@ Task<> Viewer::AnswerHolds() {
 }
 
 Task<> Viewer::SendFrames() {
-  auto screencast = std::make_unique<Screencast>(session_.lock());
+  // Whoever has control could have a variable shown in some other way.
+  auto screencast =
+      std::make_unique<Screencast>(session_.lock(), caller_.may_approve ? Screencast::Hiding::kPasswords
+                                                                        : Screencast::Hiding::kPasswordsAndVariables);
   while (true) {
     CO_RETURN_IF_ERROR(co_await call_.Until(changed_, [this] { return frames_unseen_ < kMaxFramesUnseen; }));
     CO_ASSIGN_OR_RETURN(ScreencastFrame frame, co_await screencast->Next(call_));
-    if (frame.image.size() > kMaxEventBytes) continue;
+    if (frame.withheld)
+      Report(Error(code::kForbidden, "the picture is paused while the page shows a secret", "secret_shown"));
+    if (frame.withheld || frame.image.size() > kMaxEventBytes) continue;
     v1::WatchEvent event;
     event.mutable_frame()->set_image(std::move(frame.image));
     event.mutable_frame()->set_width(frame.width);

@@ -21,7 +21,7 @@ import { isFrame } from "./legibility";
 import { type Locator, locateFirst, locateOne } from "./locate";
 import { enterPassword, findLoginForm, loginAftermath } from "./login_form";
 import { tagOf } from "./native";
-import { annotate, mask, removeOverlay, textsToMask } from "./overlay";
+import { annotate, legibleText, mask, removeOverlay, textsToMask } from "./overlay";
 import { wipePasswords } from "./password_wipe";
 import { throughFrame } from "./pointing";
 import { reading } from "./reading";
@@ -131,6 +131,7 @@ exported = bridgeTo({
   stopWatch,
   storage,
   suspectsClosedRoots: (): { closedHosts: boolean } => ({ closedHosts: suspectsClosedRoots() }),
+  legibleText,
   mask,
   takeCopied,
   textsToMask,

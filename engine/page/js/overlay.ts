@@ -45,8 +45,7 @@ export function removeOverlay(): void {
 
 let blocks: Element[] = [];
 
-/** The text of each field and block, for C++ to search for secrets, which are never sent into a page. */
-export function textsToMask(): string[] {
+function textsByBlock(): Map<Element, string> {
   const texts = new Map<Element, string>();
   for (const element of queryAll(document, "*")) {
     const { value, placeholder, selectedOptions } = element as Partial<HTMLInputElement & HTMLSelectElement>;
@@ -66,8 +65,21 @@ export function textsToMask(): string[] {
     const holder = display === "inline" || display === "contents" ? block : (node as Element);
     for (const child of flatChildren(node as Element).reverse()) pending.push([child, holder]);
   }
+  return texts;
+}
+
+/** The text of each field and block, for C++ to search for secrets, which are never sent into a page. */
+export function textsToMask(): string[] {
+  const texts = textsByBlock();
   blocks = [...texts.keys()];
   return [...texts.values()];
+}
+
+/** The same as one text, without the fields that show only dots or are never drawn. */
+export function legibleText(): string {
+  return [...textsByBlock()]
+    .flatMap(([element, text]) => (matches(element, "input[type=password], input[type=hidden]") ? [] : [text]))
+    .join("\n");
 }
 
 /** Blacks out those of the latest `textsToMask`. */

@@ -3,6 +3,7 @@
 export interface Failure {
   code: string;
   error: string;
+  reason?: string;
 }
 
 export interface SessionInfo {

@@ -58,6 +58,7 @@ export class Viewer {
     showStatus("Connecting");
     let size: Size = { width: 0, height: 0 };
     let begun = false;
+    let paused = false;
     const rpc = open<WatchRequest, WatchEvent>(
       "Live/Watch",
       token,
@@ -67,6 +68,8 @@ export class Viewer {
           if (!begun) this.begin();
           begun = true;
           if (event.frame) size = event.frame;
+          if (event.frame && paused) showProblem("");
+          if (event.frame || event.failure) paused = event.failure?.reason === "secret_shown";
           if (event.state) this.show(event.state);
           if (event.step) addStep(event.step);
           if (event.row) addRow(event.row);
