@@ -20,11 +20,11 @@ TEST(CliTest, ReadsWithAServerOfItsOwn) {
   EXPECT_EQ(read.err, "");
 }
 
-TEST(CliTest, ReadsThroughANamedServer) {
+TEST(CliTest, ReadsThroughANamedServerAndNoProxyOnLoopback) {
   Site site;
   const Finished read = Browserd({"read", site.Page("<p>a</p><p id=b>b</p>"), "--json", "--selector", "#b",
                                   "--wait-for", "load", "--timeout-ms", "20000"},
-                                 {"BROWSERD_SERVER=" + SharedServer().address()});
+                                 {"BROWSERD_SERVER=" + SharedServer().address(), "https_proxy=" + site.Url("")});
   EXPECT_THAT(Json::parse(read.out), Has(R"({"content": "b", "format": "text", "engine": "cloud", "matches": 1})"));
 }
 

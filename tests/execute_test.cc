@@ -46,6 +46,8 @@ TEST_P(ExecuteTest, WorksThroughPagesToAnAnswerThatFitsTheSchema) {
   EXPECT_GT(NumberAt(run, "costUsd"), 0);
   EXPECT_THAT(LastPrompt(), AllOf(HasSubstr("Pro for 3 costs 12"), HasSubstr("$.price")));
   EXPECT_TRUE(Eventually([&] { return server->Logged("agent.step").size() == 6; }));
+  ASSERT_TRUE(Eventually([&] { return !server->Logged("command").empty(); }));
+  EXPECT_LE(At(server->Logged("command").back(), "costUsd").dump().size(), std::string_view("0.000001").size());
 }
 
 TEST_P(ExecuteTest, FailsWhenTheModelDoes) {

@@ -43,6 +43,20 @@ TEST_F(RunBoundsTest, NoLinkRedirectPopupOrScriptLeadsOffTheDomainButCdnsLoad) {
   EXPECT_EQ(other.Hits("/cases/gauge.html"), 0);
 }
 
+TEST_F(RunBoundsTest, NoPageIsFetchedAheadToBeOpenedPastTheDomains) {
+  const Site elsewhere({.address = "127.0.0.2"});
+  const std::string ahead = elsewhere.Url("/cases/gauge.html");
+  const Json rules = {{{"urls", {ahead}}}};
+  Serve("openai-chat", {{"allowPrivateHosts", {"127.0.0.0/8"}}});
+  Script(R"([{"wait": {"ms": 300}}, {"click": {"selector": "@link On"}}, {"finish": {"answer": "a"}}])"_json);
+  // Only a secure origin may prefetch.
+  site.Add("/ahead", {.body = absl::StrCat("<a href='", ahead, "'>On</a><script type=speculationrules>",
+                                           DumpJson({{"prefetch", rules}, {"prerender", rules}}), "</script>")});
+  const std::string start = site.Url("/ahead");
+  EXPECT_THAT(Execute({{"startUrl", start}}), Has(R"({"history": [{"ok": true}, {"ok": false}, {}]})"));
+  EXPECT_EQ(elsewhere.Hits("/cases/gauge.html"), 0);
+}
+
 TEST_F(RunBoundsTest, ListsIntersectAndAResumedRunKeepsItsOwn) {
   Serve("openai-chat",
         R"({"browser": {}, "browsers": [{"name": "two", "allowedDomains": ["*.shop.test", "other.test"]}]})"_json);

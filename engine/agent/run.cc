@@ -2,6 +2,8 @@
 
 #include <absl/strings/str_cat.h>
 
+#include <cmath>
+
 #include "engine/base/random.h"
 #include "policy/text.h"
 
@@ -229,7 +231,7 @@ Recorder::Entry EntryFor(Instant began, const v1::ExecuteResponse& response) {
           .fields = {{"engine", Spelling(response.engine())},
                      {"stopReason", Spelling(response.stop_reason())},
                      {"steps", response.steps()},
-                     {"costUsd", response.cost_usd()}}};
+                     {"costUsd", std::round(response.cost_usd() * 1e6) / 1e6}}};
 }
 
 asio::awaitable<v1::ExecuteResponse> RunTask(Call call, const RunSpec& spec, Dispatcher& dispatcher, Replays& replays,

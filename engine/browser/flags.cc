@@ -43,8 +43,12 @@ std::vector<std::string> ChromiumFlags(Purpose purpose, uint16_t proxy_port, boo
       // It holds a page's timers back after an input until the next frame, which would slow every action.
       "DeferRendererTasksAfterInput,"
       // Work that is wasted on a context that shows one page and is thrown away.
-      "SpareRendererForSitePerProcess,RenderDocument,BackForwardCache,PaintHolding,ScriptStreaming";
+      "SpareRendererForSitePerProcess,RenderDocument,BackForwardCache,PaintHolding,ScriptStreaming,Prerender2";
   std::string enabled_features = "NetworkServiceInProcess2";
+  // A page that speculation rules have fetched ahead opens without interception, and so past a run's domains, mocks and
+  // headers. The value is JSON, escaped as a feature's parameter must be.
+  enabled_features += R"(,PreloadingConfig:preloading_config/[{"preloading_type"%3A"Prefetch"%2C)"
+                      R"("preloading_predictor"%3A"SpeculationRules"%2C"holdback"%3Atrue}])";
   // A read never scrolls, so painting 4000 pixels beyond the viewport is wasted.
   if (purpose == Purpose::kRead) enabled_features += ",ExpandCompositedCullRect:pixels/0";
   std::vector<std::string> flags = {

@@ -5,15 +5,43 @@
 #include "policy/browser_profile.h"
 
 namespace browserd {
+namespace {
+
+// This load goes through the guard, which refuses it. Chromium holds later commands back until it has.
+void LoadAgain(cdp::Channel& page) { page.Start("Page.reload", {{"ignoreCache", true}}); }
+
+Job CheckAddresses(Proxy& proxy, std::shared_ptr<const EgressRules> rules, HostPort server,
+                   std::shared_ptr<cdp::Channel> page) {
+  if (Is(co_await proxy.CheckAddresses(std::move(server), std::move(rules)), code::kBlockedPrivateHost))
+    LoadAgain(*page);
+}
+
+// A page that was prefetched by speculation rules, or comes from a service worker, opens without interception.
+Subscription WatchArrivals(Loop& loop, Context& context, Proxy& proxy, std::shared_ptr<Route> route,
+                           bool checks_addresses) {
+  return context.events().Subscribe([&, route = std::move(route), checks_addresses](const PageEvent& event) {
+    if (event.method != "Page.frameNavigated" || StringAt(event.params, "frame", "id") != event.page.id()) return;
+    const absl::StatusOr<Url> origin = ParsePageUrl(OriginOf(StringAt(event.params, "frame", "url")));
+    const std::shared_ptr<const EgressRules> rules = route->rules();
+    const bool intercepts = !At(context.setup().at("Fetch.enable"), "patterns").empty();
+    if (!origin.ok() || !rules || !intercepts) return;
+    if (!rules->CheckHost(origin->server.host).ok()) return LoadAgain(*event.channel);
+    if (checks_addresses) loop.Spawn(CheckAddresses(proxy, rules, origin->server, event.channel));
+  });
+}
+
+}  // namespace
 
 RemoteWindow::RemoteWindow(Loop& loop, std::shared_ptr<RemoteBrowser> browser, Context& context, Proxy& proxy,
                            std::shared_ptr<Route> route)
     : life_(loop),
       takes_downloads_(context.purpose() == Purpose::kCommands),
       browser_(std::move(browser)),
-      guard_(std::make_shared<RequestGuard>(loop, proxy, std::move(route), browser_->remote().shares_network)),
+      guard_(std::make_shared<RequestGuard>(loop, proxy, route, browser_->remote().shares_network)),
       downloads_(std::make_shared<DownloadCatcher>(life_)),
-      to_workers_(guard_->WatchWorkers(*browser_->connection(), context)) {
+      to_workers_(std::make_shared<std::array<Subscription, 2>>(
+          std::array{guard_->WatchWorkers(*browser_->connection(), context),
+                     WatchArrivals(loop, context, proxy, std::move(route), browser_->remote().shares_network)})) {
   context.browser().Start("Browser.setDownloadBehavior", context.Scoped({{"behavior", "deny"}}));
 }
 
@@ -22,12 +50,9 @@ PageSetup RemoteWindow::Setup(Purpose purpose, const std::string& user_agent) {
   Interceptor interceptor;
   interceptor.is_remote = true;
   setup.merge(interceptor.Setup());
-  if (purpose == Purpose::kRead) {
-    // Unlike ours, this browser may put a read's frames in other processes, where they would go unguarded.
-    setup["Target.setAutoAttach"] = AutoAttachToChildren();
-  } else {
-    setup["Page.addScriptToEvaluateOnNewDocument"] = {{"source", RemoteScript()}};
-  }
+  setup["Page.addScriptToEvaluateOnNewDocument"] = {{"source", RemoteScript()}};
+  // Unlike ours, this browser may put a read's frames in other processes, where they would go unguarded.
+  if (purpose == Purpose::kRead) setup["Target.setAutoAttach"] = AutoAttachToChildren();
   return setup;
 }
 

@@ -8,8 +8,8 @@
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/cancel_after.hpp>
 #include <boost/asio/use_awaitable.hpp>
-#include <cstdlib>
 
+#include "engine/base/environment.h"
 #include "engine/egress/dialer.h"
 #include "engine/net/tls_client.h"
 
@@ -42,12 +42,8 @@ Task<> Connect(ServiceStream& stream, const std::vector<Address>& addresses, con
 
 // As in curl, the name in lower case wins.
 std::string ProxyVariable(const std::string& name) {
-  for (const std::string& spelling : {absl::AsciiStrToLower(name), name}) {
-    const char* value =
-        std::getenv(spelling.c_str());  // NOLINT(concurrency-mt-unsafe): nothing changes the environment.
-    if (value != nullptr && *value != 0) return value;
-  }
-  return "";
+  std::string value = ProcessEnvironment(absl::AsciiStrToLower(name));
+  return value.empty() ? ProcessEnvironment(name) : value;
 }
 
 bool SkipsProxy(const HostPort& server) {

@@ -82,6 +82,12 @@ void Interceptor::OnEvent(const PageEvent& event, RemoteTraffic* remote) {
   } else if (event.method == "Fetch.requestPaused") {
     const bool answered = event.params.contains("responseStatusCode") || event.params.contains("responseErrorReason");
     answered ? OnResponse(event, remote) : OnRequest(event, remote);
+  } else if (event.method == "Page.frameNavigated" && StringAt(event.params, "frame", "id") == event.page.id()) {
+    // A page from a service worker or a prefetch arrives with no request that could have been stopped.
+    absl::Status verdict = CheckFence(StringAt(event.params, "frame", "url"));
+    if (verdict.ok()) return;
+    fence_refusal = std::move(verdict);
+    event.channel->Start("Page.navigate", {{"url", "about:blank"}});
   }
 }
 

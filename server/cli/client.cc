@@ -18,8 +18,7 @@ absl::StatusOr<std::string> ReadPem(const std::string& path) {
   return path.empty() ? "" : ReadFile(path, size_t{4} << 20U);
 }
 
-absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const Invocation& invocation,
-                                                    const grpc::ChannelArguments& arguments) {
+absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const Invocation& invocation, grpc::ChannelArguments arguments) {
   if (!invocation.config_path.empty() || invocation.config_flags.ByteSizeLong() > 0) {
     return Invalid("server flags have no effect on the server at " + invocation.server +
                    "; give them to `browserd serve`, or leave out --server and BROWSERD_SERVER");
@@ -28,6 +27,9 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const Invocation& invocation
   const bool secure = absl::ConsumePrefix(&target, "https://") || invocation.tls || !invocation.tls_ca.empty() ||
                       !invocation.tls_cert.empty();
   if (invocation.tls_cert.empty() != invocation.tls_key.empty()) return Invalid("--tls-cert and --tls-key go together");
+  // gRPC would send even these to the environment's proxy, and the key with them.
+  if (target.starts_with("localhost:") || target.starts_with("127.") || target.starts_with("[::1]"))
+    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   grpc::SslCredentialsOptions tls;
   ASSIGN_OR_RETURN(tls.pem_root_certs, ReadPem(invocation.tls_ca));
   ASSIGN_OR_RETURN(tls.pem_cert_chain, ReadPem(invocation.tls_cert));

@@ -1,9 +1,9 @@
 // The engine `cdp`: reaching an endpoint, the guard there, and losing it. `tools/test engines` runs every command on it.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { rmSync, writeFileSync } from "node:fs";
-import type { ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import { globSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer, type RequestListener, type ServerResponse } from "node:http";
+import { type AddressInfo, connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
@@ -11,13 +11,15 @@ import { WebSocketServer } from "ws";
 import { startChromium } from "./support/chromium.ts";
 import { eventually } from "./support/eventually.ts";
 import { startGateway } from "./support/gateway.ts";
+import { refOf, startModel } from "./support/model.ts";
 import { run } from "./support/programs.ts";
 import { ask } from "./support/rpc.ts";
 import { type Server, startServer } from "./support/server.ts";
 import { assertNothingPlanted, sessionOn } from "./support/session.ts";
 import { startSite } from "./support/site.ts";
 
-const chromium = await startChromium();
+// To this Chromium, the machine's second address is on the public internet.
+const chromium = await startChromium("--ip-address-space-overrides=192.0.2.1:0=public");
 after(() => chromium[Symbol.asyncDispose]());
 const direct = `http://127.0.0.1:${chromium.port}`;
 
@@ -32,9 +34,9 @@ function serve(browsers: Record<string, object>, env: Record<string, string> = {
   return startServer({ browsers: listed, pool: { warmSessions: 0 } }, env);
 }
 
-test("an endpoint is reached over ws, wss, http and https, with its headers or its key", async (context) => {
+test("an endpoint is reached over ws, wss, http and https, with its headers or its key, and by HTTPS_PROXY", async (context) => {
   const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=gateway -keyout - -out -";
-  const made = await run("openssl", [...request.split(" "), "-addext", "subjectAltName=IP:127.0.0.1"]);
+  const made = await run("openssl", [...request.split(" "), "-addext", "subjectAltName=IP:127.0.0.1,DNS:gateway.test"]);
   const trusted = join(tmpdir(), `gateway-${process.pid}.pem`);
   writeFileSync(trusted, made.out);
   context.after(() => rmSync(trusted));
@@ -45,6 +47,18 @@ test("an endpoint is reached over ws, wss, http and https, with its headers or i
   using plain = await startGateway(chromium, { admits });
   using secure = await startGateway(chromium, { admits, certificate: made.out });
   using site = await startSite({ "/": "High tide" });
+  const tunnels: string[] = [];
+  const proxy = createServer().on("connect", ({ url, headers }, client) => {
+    tunnels.push(`${url} ${headers["proxy-authorization"]}`);
+    const onward = connect(Number(secure.host.split(":")[1]), "127.0.0.1");
+    client.write("HTTP/1.1 200 OK\r\n\r\n");
+    client
+      .on("error", () => {})
+      .pipe(onward.on("error", () => {}))
+      .pipe(client);
+  });
+  context.after(() => proxy.close());
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
   const cdpHeaders = { "X-Key": "planted" };
   const good = {
     direct: {},
@@ -52,14 +66,24 @@ test("an endpoint is reached over ws, wss, http and https, with its headers or i
     wss: { cdpUrl: `wss://me:planted@${secure.host}/` },
     http: { cdpUrl: `http://${plain.host}/?key=planted` },
     https: { cdpUrl: `https://${secure.host}`, cdpHeaders },
+    proxied: { cdpUrl: "https://gateway.test", cdpHeaders },
   };
   const bad = {
+    notProxied: { cdpUrl: "https://lab.inside.test", cdpHeaders },
+    misnamed: { cdpUrl: "https://other.test", cdpHeaders },
     refusedSocket: { cdpUrl: `ws://${plain.host}/?key=planted-wrong` },
     refusedLookUp: { cdpUrl: `http://${plain.host}/planted` },
     closed: { cdpUrl: "ws://127.0.0.1:1/planted" },
     notABrowser: { cdpUrl: site.origin },
   };
-  await using server = await serve({ ...good, ...bad }, { SSL_CERT_FILE: trusted });
+  await using server = await serve(
+    { ...good, ...bad },
+    {
+      SSL_CERT_FILE: trusted,
+      https_proxy: `http://me:planted@127.0.0.1:${(proxy.address() as AddressInfo).port}`,
+      no_proxy: "example, .inside.test",
+    },
+  );
 
   for (const browser of Object.keys(good)) {
     const page = await ask(server.address, "Browser/Read", { url: site.origin, browser });
@@ -70,6 +94,8 @@ test("an endpoint is reached over ws, wss, http and https, with its headers or i
     assert.partialDeepStrictEqual(reply, { code: "unreachable", engine: "ENGINE_NONE" }, browser);
     assertNothingPlanted(server, reply);
   }
+  const login = `Basic ${btoa("me:planted")}`;
+  assert.deepEqual(new Set(tunnels), new Set([`gateway.test:443 ${login}`, `other.test:443 ${login}`]));
   await eventually(() => plain.open() + secure.open() === 0);
 });
 
@@ -151,6 +177,103 @@ test("WebSockets of pages and workers are held to the domain list", async () => 
   await send({ set: { offline: false } });
   await send({ evaluate: { script: `await ${attempts("online")}; 0` } });
   assert.deepEqual(reached, ["/in-page", "/in-worker", "/in-online"]);
+});
+
+test("no document has WebRTC, and a public page's WebSocket says nothing to a private host", async (context) => {
+  let handshakes = 0;
+  const inside = createServer().on("upgrade", (_, socket) => {
+    handshakes++;
+    socket.destroy();
+  });
+  const outside = createServer((_, response) => response.end("Here"));
+  context.after(() => [inside, outside].map((server) => server.close().closeAllConnections()));
+  await Promise.all([once(inside.listen(0, "127.0.0.1"), "listening"), once(outside.listen(0), "listening")]);
+  const [insidePort, outsidePort] = [inside, outside].map((server) => (server.address() as AddressInfo).port);
+  await using server = await startServer({
+    browser: { engine: "cdp", cdpUrl: direct },
+    allowPrivateHosts: ["127.0.0.1", "192.0.2.1"],
+    pool: { warmSessions: 0 },
+  });
+
+  const send = sessionOn(server);
+  const socket = `await new Promise((done) => { new WebSocket("ws://127.0.0.1:${insidePort}").onclose = done }); 0`;
+  for (const host of ["127.0.0.1", "192.0.2.1"]) {
+    await send({ navigate: { url: `http://${host}:${outsidePort}` } });
+    assert.equal((await send({ evaluate: { script: socket } })).code, undefined);
+    assert.equal(handshakes, 1, host);
+  }
+  const script = `document.body.append(document.createElement("iframe"));
+    [window, frames[0], open()].map((realm) => typeof (realm.RTCPeerConnection ?? realm.webkitRTCPeerConnection)).join()`;
+  assert.match(JSON.stringify(await send({ evaluate: { script } })), /undefined,undefined,undefined/);
+});
+
+test("a forbidden page that speculation rules fetched ahead cannot be read", async () => {
+  const ahead: RequestListener = ({ url = "", socket }, response) => {
+    const target = `http://${url.split("?")[1]}:${socket.localPort}/inside`;
+    const rules = JSON.stringify({ prefetch: [{ urls: [target] }] });
+    response.end(`<a href="${target}">On</a><script type="speculationrules">${rules}</script>`);
+  };
+  using site = await startSite({ "/": ahead, "/inside": "Marmalade" });
+  const fetched = (count: number) => eventually(() => site.visits.filter((path) => path === "/inside").length >= count);
+  const turns: string[] = [];
+  await using model = await startModel(async (turn) => {
+    if (turns.push(JSON.stringify(turn)) > 1) return [{ finish: { answer: "a" } }];
+    await fetched(2);
+    return [{ click: { selector: refOf(turn, "On") } }];
+  });
+  await using strict = await serve({ lab: {} });
+  await using lax = await startServer({
+    ...model.config,
+    browser: { engine: "cdp", cdpUrl: direct },
+    allowPrivateHosts: ["127.0.0.1", "localhost"],
+    pool: { warmSessions: 0 },
+  });
+
+  const send = sessionOn(strict);
+  await send({ navigate: { url: `${site.origin}/?localhost` } });
+  await fetched(1);
+  assert.equal((await send({ click: { selector: "a" } })).code, "blocked_private_host");
+  assert.doesNotMatch(JSON.stringify(await send({ content: {} })), /Marmalade/);
+  // Here it is only outside the run's domain.
+  const { history } = await ask(lax.address, "Browser/Execute", {
+    task: "Go on",
+    startUrl: `${site.origin}/?localhost`,
+  });
+  assert.match(JSON.stringify(history[0]), /outside the run's domains/);
+  assert.doesNotMatch(turns.join(), /Marmalade/);
+});
+
+test("this Chromium has every protocol method and event that the source names", async (context) => {
+  interface Member {
+    name: string;
+    deprecated?: boolean;
+  }
+  const { domains } = (await (await fetch(`${direct}/json/protocol`)).json()) as {
+    domains: { domain: string; commands?: Member[]; events?: Member[] }[];
+  };
+  const files = globSync(join(import.meta.dirname, "../../{engine,policy,server}/**/*.{cc,h}"));
+  const source = files
+    .filter((file) => !file.endsWith("_test.cc"))
+    .map((file) => readFileSync(file, "utf8"))
+    .join();
+  const deprecated = domains.flatMap(({ domain, commands = [], events = [] }) => {
+    const named = new Set(source.match(new RegExp(`(?<="${domain}\\.)[a-z]\\w+(?=")`, "g")));
+    return [...named].flatMap((name) => {
+      const member = [...commands, ...events].find((known) => known.name === name);
+      assert.ok(member, `${domain}.${name} has gone`);
+      return member.deprecated ? [`${domain}.${name}`] : [];
+    });
+  });
+  // These have no successor that says as much, or none on older remote browsers.
+  const kept = [
+    "IO.resolveBlob",
+    "Network.emulateNetworkConditions",
+    "Page.downloadWillBegin",
+    "Page.frameScheduledNavigation",
+  ];
+  assert.ok(source.includes('"Page.navigate"'));
+  // A newer Chromium that deprecates more still works, so that is only reported.
+  for (const name of deprecated) if (!kept.includes(name)) context.diagnostic(`${name} is deprecated`);
 });
 
 test("sessions on one browser share nothing, leave its other pages alone, and clean up", async () => {

@@ -6,6 +6,9 @@ const buttonOf = Object.getOwnPropertyDescriptor(MouseEvent.prototype, "button")
 const revoke = URL.revokeObjectURL;
 const later = setTimeout;
 
+// The protocol can neither see nor stop where WebRTC connects. Workers never have it, so a page cannot get it back.
+for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) Reflect.deleteProperty(globalThis, name);
+
 // Pages revoke a blob's URL as soon as they have begun to download it, which is before we can have fetched it.
 URL.revokeObjectURL = (url: string): void => {
   later(() => revoke(url), 10_000);

@@ -15,10 +15,13 @@ export interface Chromium extends AsyncDisposable {
   pages(): Promise<string[]>;
 }
 
-export async function startChromium(): Promise<Chromium> {
+export async function startChromium(...extraFlags: string[]): Promise<Chromium> {
   const profile = mkdtempSync(join(tmpdir(), "remote-profile-"));
   const flags = ["--remote-debugging-port=0", "--site-per-process", `--user-data-dir=${profile}`, "about:blank"];
-  const child = spawn(fromEnvironment("CHROMIUM"), flags, { stdio: ["ignore", "ignore", "pipe"], detached: true });
+  const child = spawn(fromEnvironment("CHROMIUM"), [...extraFlags, ...flags], {
+    stdio: ["ignore", "ignore", "pipe"],
+    detached: true,
+  });
   const exited = once(child, "exit");
   let said = "";
   child.stderr.on("data", (text) => {
