@@ -79,6 +79,20 @@ TEST_F(PageStateTest, HeadersAndCredentialsStayWithTheOriginsThatWereNamed) {
   EXPECT_FALSE(other.requests()[0].headers.contains("x-team"));
 }
 
+TEST_F(PageStateTest, AModelOverMcpCannotTakeTheHostsHeadersElsewhere) {
+  Site other;
+  const Json key = {{"sessionKey", "prepared"}};
+  TestStream host(SharedServer(), key);
+  host.Do("navigate", {{"url", site.Page("a")}});
+  host.Do("set", {{"headers", {{"X-Team", "blue"}}}});
+  TestStream model(TestClient(SharedServer().address(), {{"browserd-channel", "mcp"}}), key);
+  for (Site* visited : {&other, &site}) {
+    model.Do("navigate", {{"url", visited->Page("b")}});
+    EXPECT_EQ(visited->requests().back().headers.contains("x-team"), visited == &site);
+  }
+  host.Do("close");
+}
+
 TEST_F(PageStateTest, RoutesMockAndBlockRequests) {
   site.Add("/api/stock", {.body = "real"});
   Open("a");

@@ -63,8 +63,9 @@ class Run {
     const Subscription to_session = call.CancelWith(session_->life());
     loop_ = std::make_unique<StepLoop>(spec_, call, *session_, driver_, on_step_);
     if (!spec_.request.start_url().empty()) {
-      // The caller named it, though it is opened like a URL of the model's.
-      if (const absl::StatusOr<Url> start = ParsePageUrl(spec_.request.start_url()); start.ok())
+      // The caller named it, though it is opened like a URL of the model's. Over MCP a model did.
+      if (const absl::StatusOr<Url> start = ParsePageUrl(spec_.request.start_url());
+          start.ok() && spec_.caller.channel != "mcp")
         session_->workspace().interceptor.NameOrigin(start->Origin());
       v1::CommandRequest request;
       request.mutable_navigate()->set_url(spec_.request.start_url());

@@ -15,7 +15,8 @@ absl::StatusOr<Url> CheckUrl(Scope& scope, std::string_view text) {
 absl::StatusOr<Url> ClearUrl(Scope& scope, std::string_view text) {
   ASSIGN_OR_RETURN(Url url, CheckUrl(scope, text));
   RETURN_IF_ERROR(Clear(scope, {Input::Kind::kNavigation, "open", url.text}));
-  if (!scope.for_model) scope.workspace().interceptor.NameOrigin(url.Origin());
+  // Over MCP the caller is a model too, which a page could talk into taking the host's headers to it.
+  if (!scope.for_model && scope.caller.channel != "mcp") scope.workspace().interceptor.NameOrigin(url.Origin());
   return url;
 }
 

@@ -17,7 +17,6 @@ constexpr int64_t kMinOutputTokens = 256;
 constexpr int64_t kFramingTokens = 500;
 constexpr int64_t kImageTokens = 5000;
 constexpr int64_t kUsualBytesPerToken = 3;
-constexpr int64_t kUnseenOutputTokens = 1000;
 
 struct InputSize {
   // A token is at least a byte, and a page can be made of nothing longer.
@@ -68,8 +67,8 @@ class Question {
 
  private:
   Attempt Unanswered(const Call& call, const absl::Status& failure) {
-    if (WasDelivered(failure))
-      Charge({.fresh_input = input_.likely, .output = std::min(max_output_, kUnseenOutputTokens)});
+    // The vendor may finish and bill the whole reply. Any less here would let a caller pass its cap by cancelling.
+    if (WasDelivered(failure)) Charge({.fresh_input = input_.likely, .output = max_output_});
     if (absl::Status ended = call.Check(); !ended.ok()) return {std::move(ended)};
     if (Is(failure, code::kShuttingDown)) return {failure};
     const bool lasting = Is(failure, code::kInvalid) || ReasonOf(failure) == "tls" || ReasonOf(failure) == "too_large";

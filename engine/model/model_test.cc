@@ -144,13 +144,14 @@ TEST_P(ModelTest, ChargesButNeverUsesAnAnswerThatFailedHalfway) {
   EXPECT_EQ(budget.calls, 2);
 }
 
-TEST_P(ModelTest, ChargesAnAbandonedCall) {
+TEST_P(ModelTest, ChargesAnAbandonedCallForAWholeReply) {
   fake.Respond([&](const std::string&) {
     loop.Post([&] { loop.Skip(30s); });
     return Reply::Stall();
   });
   EXPECT_THAT(Ask({}), HasCode("timeout"));
   EXPECT_GT(budget.spent_usd, 0);
+  EXPECT_EQ(budget.output_tokens, 8192);
 }
 
 TEST_P(ModelTest, AVendorsKeyIsEnough) {
