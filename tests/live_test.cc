@@ -349,14 +349,14 @@ TEST_F(LiveRunTest, ALinkForWatchingGetsNoPictureWhileAVariableIsLegible) {
 TEST_F(LiveRunTest, NobodyGetsAPictureOfAStoredPassword) {
   Serve("openai-chat", R"({"browser": {"credentials": ["shop"]}})"_json);
   const std::string form =
-      site.Page("<form action=/echo method=post><input name=u><input type=password name=p></form>");
-  site.Add("/echo", {.body = "<a href=/reminder style='position:fixed;inset:0'>Remind me</a>"});
+      site.Page("<form action=/echo method=post><input name=u><input type=password name=p><button>Go</button></form>");
+  site.Add("/echo", {.body = "<a href=/reminder style='position:fixed;inset:0'>Remind me</a>",
+                     .headers = {{"Set-Cookie", "id=1"}}});
   site.Add("/reminder", {.body = "It is marmalade"});
   server->Ask("Logins/PutCredential",
               {{"credential", {{"name", "shop"}, {"username", "ann"}, {"url", form}}}, {"password", "marmalade"}});
   TestStream stream(*server, {{"sessionKey", "k"}});
-  stream.Try("auth", {{"action", "login"}, {"name", "shop"}});
-  stream.Do("navigate", {{"url", site.Url("/echo")}});
+  stream.Do("auth", {{"action", "login"}, {"name", "shop"}});
   Watcher person(*server,
                  StringAt(server->Ask("Live/CreateLiveUrl", {{"sessionKey", "k"}, {"control", true}}), "token"));
   ASSERT_THAT(person.Await("frame"), Succeeds());

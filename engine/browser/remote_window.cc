@@ -7,27 +7,38 @@
 namespace browserd {
 namespace {
 
-// This load goes through the guard, which refuses it. Chromium holds later commands back until it has.
-void LoadAgain(cdp::Channel& page) { page.Start("Page.reload", {{"ignoreCache", true}}); }
+constexpr Duration kReloadLimit = 2s;
 
-Job CheckAddresses(Proxy& proxy, std::shared_ptr<const EgressRules> rules, HostPort server,
-                   std::shared_ptr<cdp::Channel> page) {
+// This load goes through the guard, which refuses it. Chromium holds later commands back until it has.
+Job LoadAgain(Call call, std::shared_ptr<cdp::Channel> page) {
+  // Chromium announces a page a moment before it will reload it.
+  for (bool refused = true; refused;) {
+    refused = ReasonOf((co_await page->Send(call, "Page.reload", {{"ignoreCache", true}})).status()) == cdp::kRefused;
+  }
+}
+
+Job LoadAgainIfPrivate(Call call, std::shared_ptr<cdp::Channel> page, Proxy& proxy, HostPort server,
+                       std::shared_ptr<const EgressRules> rules) {
   if (Is(co_await proxy.CheckAddresses(std::move(server), std::move(rules)), code::kBlockedPrivateHost))
-    LoadAgain(*page);
+    co_await LoadAgain(call.Within(kReloadLimit), std::move(page));
 }
 
 // A page that was prefetched by speculation rules, or comes from a service worker, opens without interception.
-Subscription WatchArrivals(Loop& loop, Context& context, Proxy& proxy, std::shared_ptr<Route> route,
+Subscription WatchArrivals(Call life, Context& context, Proxy& proxy, std::shared_ptr<Route> route,
                            bool checks_addresses) {
-  return context.events().Subscribe([&, route = std::move(route), checks_addresses](const PageEvent& event) {
-    if (event.method != "Page.frameNavigated" || StringAt(event.params, "frame", "id") != event.page.id()) return;
-    const absl::StatusOr<Url> origin = ParsePageUrl(OriginOf(StringAt(event.params, "frame", "url")));
-    const std::shared_ptr<const EgressRules> rules = route->rules();
-    const bool intercepts = !At(context.setup().at("Fetch.enable"), "patterns").empty();
-    if (!origin.ok() || !rules || !intercepts) return;
-    if (!rules->CheckHost(origin->server.host).ok()) return LoadAgain(*event.channel);
-    if (checks_addresses) loop.Spawn(CheckAddresses(proxy, rules, origin->server, event.channel));
-  });
+  return context.events().Subscribe(
+      [&context, &proxy, life = std::move(life), route = std::move(route), checks_addresses](const PageEvent& event) {
+        if (event.method != "Page.frameNavigated" || StringAt(event.params, "frame", "id") != event.page.id()) return;
+        const absl::StatusOr<Url> origin = ParsePageUrl(OriginOf(StringAt(event.params, "frame", "url")));
+        const std::shared_ptr<const EgressRules> rules = route->rules();
+        const bool intercepts = !At(context.setup().at("Fetch.enable"), "patterns").empty();
+        if (!origin.ok() || !rules || !intercepts) return;
+        if (!rules->CheckHost(origin->server.host).ok()) {
+          life.loop().Spawn(LoadAgain(life.Within(kReloadLimit), event.channel));
+        } else if (checks_addresses) {
+          life.loop().Spawn(LoadAgainIfPrivate(life, event.channel, proxy, origin->server, rules));
+        }
+      });
 }
 
 }  // namespace
@@ -41,7 +52,7 @@ RemoteWindow::RemoteWindow(Loop& loop, std::shared_ptr<RemoteBrowser> browser, C
       downloads_(std::make_shared<DownloadCatcher>(life_)),
       to_workers_(std::make_shared<std::array<Subscription, 2>>(
           std::array{guard_->WatchWorkers(*browser_->connection(), context),
-                     WatchArrivals(loop, context, proxy, std::move(route), browser_->remote().shares_network)})) {
+                     WatchArrivals(life_, context, proxy, std::move(route), browser_->remote().shares_network)})) {
   context.browser().Start("Browser.setDownloadBehavior", context.Scoped({{"behavior", "deny"}}));
 }
 

@@ -165,7 +165,9 @@ asio::awaitable<v1::CommandResponse> Dispatcher::Run(const Lane::Turn& turn, con
   if (!session) co_return response;
   if (scope.cost_usd) session->workspace().attendance.AddCost(*scope.cost_usd);
   if (response.has_error()) response.set_error(session->secrets().Redact(response.error()));
-  v1::Effects effects = session->workspace().effects.Take(session->workspace().tabs);
+  // What comes of a person's approval in the live view waits for the caller's next reply.
+  v1::Effects effects;
+  if (caller.kind != Caller::kLink) effects = session->workspace().effects.Take(session->workspace().tabs);
   if (scope.still_loading) {
     effects.mutable_navigation()->set_url(FirstChars(scope.page().navigation().latest().url, 8000));
     effects.mutable_navigation()->set_loading(true);
