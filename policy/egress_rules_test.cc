@@ -41,6 +41,10 @@ TEST(UrlTest, FindsTheHostThatABrowserWould) {
   }
 }
 
+TEST(UrlTest, AHostThatIsNotTextIsRefusedInWordsThatAre) {
+  EXPECT_THAT(ParsePageUrl("http://%C6.example/").status().message(), HasSubstr("\"\uFFFD.example\" is not a host"));
+}
+
 TEST(EgressRulesTest, AnExemptionCoversOnlyWhatItNames) {
   const EgressRules rules{.private_hosts =
                               PrivateHosts::Parse({"wiki", "*.corp.example", "10.20.0.0/16", "[::1]"}).value()};

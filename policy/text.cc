@@ -4,6 +4,7 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/strip.h>
+#include <unicode/unistr.h>
 
 #include <algorithm>
 
@@ -38,7 +39,10 @@ std::string Shorten(std::string_view text, size_t count) {
 }
 
 std::string Quote(std::string_view text) {
-  return absl::StrCat("\"", absl::Utf8SafeCHexEscape(Shorten(text, 120)), "\"");
+  // A URL's escapes can stand for any bytes, and a client cannot read a reply whose text is not UTF-8.
+  std::string valid;
+  icu::UnicodeString::fromUTF8(Shorten(text, 120)).toUTF8String(valid);
+  return absl::StrCat("\"", absl::Utf8SafeCHexEscape(valid), "\"");
 }
 
 std::string_view TrimPasted(std::string_view text) {
