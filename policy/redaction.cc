@@ -24,7 +24,7 @@ bool IsSecretFieldName(std::string_view name) {
 }
 
 std::string RedactText(std::string text) {
-  static const RE2 kUserInfo(R"((://)[^/\s@]+@)");
+  static const RE2 kUserInfo(R"((://)[^/\s]+@)");
   static const RE2 kParameter(absl::StrCat("(?i)((?:[?&#;]|%3F|%26)", kSecretName, R"((?:=|%3D))[^&#\s"]+)"));
   static const RE2 kToken(
       R"(\b(?:eyJ[\w-]{8,}\.[\w-]+\.[\w-]*|(?:sk|pk|rk|ghp|gho|glpat|xox[a-z])[-_][\w-]{12,}|AKIA[A-Z0-9]{16}|)"

@@ -10,6 +10,7 @@ TEST(RedactionTest, MasksSecretsAndKeepsTheRest) {
             "https://[redacted]@a.example/p?q=pears&access_token=[redacted]&key=[redacted]&monkey=2#code=[redacted]");
   EXPECT_EQ(RedactText("https://a.example/reset/0123456789abcdef0123456789abcdef"),
             "https://a.example/reset/[redacted]");
+  EXPECT_EQ(RedactText("https://ann@a.example:p@ss@b.example/@c"), "https://[redacted]@b.example/@c");
   EXPECT_EQ(RedactText("said Bearer abcdefgh12 and sk-abcdefghijklmnop"), "said [redacted] and [redacted]");
 }
 

@@ -24,7 +24,7 @@ constexpr std::string_view kEllipsis = "…";
 
 std::string PatternFor(std::string_view character) {
   if (character.size() == 1 && absl::ascii_isalnum(character[0])) return std::string(character);
-  if (character.size() == 1 && absl::ascii_isspace(character[0])) return R"((?:[\s\pZ+]|%20|%0[9AD]|\\[nrt])*)";
+  if (character.size() == 1 && absl::ascii_isspace(character[0])) return R"((?:[\s\v\pZ+]|%20|%0[9A-D]|\\[fnrtv])*)";
   std::string encoded;
   for (const char byte : character) absl::StrAppendFormat(&encoded, "%%(?:25)?%02X", static_cast<unsigned char>(byte));
   return absl::StrCat(R"((?:\\?)", RE2::QuoteMeta(character), "|", encoded, R"(|&#?\w+;))");

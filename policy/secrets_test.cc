@@ -21,6 +21,14 @@ TEST(SecretsTest, FindsAValueHoweverAPageEchoesIt) {
   EXPECT_THAT(secrets.Add("longer", std::string(4097, 'a')), HasCode("invalid_argument"));
 }
 
+TEST(SecretsTest, FindsAValueWithAnyKindOfSpaceInIt) {
+  for (const char* value : {"open sesame", "open\tsesame", "open\r\nsesame", "open\vsesame", "open\fsesame"}) {
+    Secrets secrets;
+    ASSERT_TRUE(secrets.Add("key", value).ok());
+    EXPECT_EQ(secrets.Redact(value), "%key%") << value;
+  }
+}
+
 TEST(VariablesTest, AreFilledInOnceAndOnlyOnTheirSite) {
   Variables variables;
   variables.Add("a", "%b%", DomainList::SiteOf("https://www.shop.co.uk/"));
