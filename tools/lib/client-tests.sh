@@ -20,8 +20,8 @@ run_client_tests() {
   local data status=0
   data=$(mktemp -d)
   BROWSERD=$(realpath "${BROWSERD:-$root/bazel-bin/server/browserd}") CHROMIUM=$(type -P chromium-headless-shell) \
-    XDG_DATA_HOME=$data "$root/tools/isolate" node --test --test-timeout=600000 --test-force-exit \
-    --test-reporter=spec --test-reporter-destination=stdout \
+    XDG_DATA_HOME=$data "$root/tools/sanitized" "$root/tools/isolate" node --test --test-timeout=600000 \
+    --test-force-exit --test-reporter=spec --test-reporter-destination=stdout \
     --test-reporter=tap --test-reporter-destination="$client_report" "$@" || status=$?
   rm -rf "$data"
   return "$status"

@@ -52,7 +52,9 @@ export async function connect(
   { args = [], url, key, headers, fetch, user }: Target,
 ): Promise<Host> {
   const capabilities = user ? { elicitation: { form: {} } } : {};
-  const env = { XDG_DATA_HOME: fromEnvironment("XDG_DATA_HOME"), BROWSERD_API_KEY: key ?? "" };
+  // The SDKs pass on little of the environment by themselves.
+  const sanitizers = Object.fromEntries(Object.entries(process.env).filter(([name]) => name.endsWith("SAN_OPTIONS")));
+  const env = { ...sanitizers, XDG_DATA_HOME: fromEnvironment("XDG_DATA_HOME"), BROWSERD_API_KEY: key ?? "" };
   const program = { command: fromEnvironment("BROWSERD"), args: ["mcp", ...args], env };
   const http = { fetch, requestInit: { headers: { ...headers, ...(key ? { authorization: `Bearer ${key}` } : {}) } } };
 
