@@ -122,7 +122,7 @@ TEST_F(IsolationTest, NoCommandCrosses) {
       const std::string name(command.json_name());
       const Json reply = stream.Try(name, LeastOf(*command.message_type(), probe));
       EXPECT_THAT(DumpJson(reply), AllOf(Not(HasSubstr(kMark)), Not(HasSubstr(session)))) << name;
-      if (TraitsOf(command).needs() == v1::CommandTraits::NEEDS_UNSPECIFIED) {
+      if (command.message_type()->options().GetExtension(v1::command).needs() == v1::CommandTraits::NEEDS_UNSPECIFIED) {
         EXPECT_THAT(reply, ::testing::AnyOf(FailsWith("no_page"), FailsWith("permission_denied"))) << name;
       }
       stream.Try("close");
