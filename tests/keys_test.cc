@@ -87,6 +87,18 @@ TEST(ReloadTest, ABadEditKeepsTheOldConfiguration) {
   EXPECT_THAT(browsers()[1], Has(R"({"settings": {"description": "Café Zürich"}})"));
 }
 
+TEST(ReloadTest, AKeyFileThatAnEditNamesIsWaitedFor) {
+  const TestServer server(TwoAgents());
+  Json config = Json::parse(Contents(server.config_path()));
+  const std::string file = ScratchPath("later");
+  config["agents"][0]["apiKeyFile"] = file;
+  Rewrite(server.config_path(), config.dump());
+  ASSERT_TRUE(Eventually([&] { return !server.Logged("config.rejected").empty(); }));
+  Rewrite(file, "later-key");
+  ASSERT_TRUE(Eventually([&] { return !server.Logged("config.reloaded").empty(); }));
+  EXPECT_THAT(server.As("later-key").Ask("Management/ListSessions"), Succeeds());
+}
+
 TEST(KeysTest, MistakesStopTheServerAndNameThePlace) {
   const auto failure = [](const Json& config) {
     return RunProgram({kBrowserd, "serve", "--config", WriteScratch("config.json", config.dump())}).err;
