@@ -16,7 +16,7 @@ namespace {
 constexpr size_t kMaxParts = 5000;
 constexpr size_t kMaxPatterns = 100;
 // Of schemas inside schemas, following references.
-constexpr int kMaxDepth = 256;
+constexpr int kMaxReferenceDepth = 256;
 // The same for those that apply to one value, such as a reference to a union of references.
 constexpr int kMaxSameValueDepth = 16;
 constexpr int64_t kMaxChecksOfOneValue = 10'000;
@@ -118,7 +118,8 @@ class Review {
     const auto [entry, is_new] = facts_.try_emplace(&schema);
     if (!is_new) return absl::OkStatus();
     if (facts_.size() > kMaxParts) return Invalid(absl::StrCat("the schema has more than ", kMaxParts, " parts"));
-    if (depth > kMaxDepth) return Invalid(absl::StrCat("the schema's references lead more than ", kMaxDepth, " deep"));
+    if (depth > kMaxReferenceDepth)
+      return Invalid(absl::StrCat("the schema's references lead more than ", kMaxReferenceDepth, " deep"));
     result_.parts.push_back(&schema);
     if (const absl::Status checked = CheckOwnKeywords(schema); !checked.ok()) {
       return WithContext(checked, "the schema at " + Shorten(place, 200));

@@ -1,7 +1,7 @@
 // The Browser service.
 
 #include "browserd/v1/browser.pb.h"
-#include "engine/agent/run.h"
+#include "engine/agent/run_result.h"
 #include "policy/limits.h"
 #include "server/command_router.h"
 #include "server/fleet.h"

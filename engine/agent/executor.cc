@@ -4,6 +4,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "engine/agent/hosted_run.h"
+#include "engine/agent/run_result.h"
 
 namespace browserd {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <cmath>
 
-#include "engine/agent/run.h"
+#include "engine/agent/run_result.h"
 #include "engine/model/json_in.h"
 #include "policy/proto_json.h"
 #include "policy/text.h"

@@ -1,9 +1,6 @@
 #include "engine/agent/run.h"
 
-#include <absl/strings/str_cat.h>
-
-#include <cmath>
-
+#include "engine/agent/run_result.h"
 #include "engine/base/random.h"
 #include "policy/text.h"
 
@@ -208,48 +205,10 @@ class Run {
 
 }  // namespace
 
-void SetEnding(v1::ExecuteResponse& response, v1::StopReason reason, const absl::Status& failure) {
-  const bool stopped = std::ranges::contains(
-      std::array{STOP_REASON_MAX_STEPS, STOP_REASON_COST_CAP, STOP_REASON_TIMEOUT, STOP_REASON_CANCELLED,
-                 STOP_REASON_CONFIRMATION_REQUIRED, STOP_REASON_NEEDS_HUMAN},
-      reason);
-  response.set_stop_reason(reason);
-  response.set_status(reason == STOP_REASON_DONE ? v1::RUN_STATUS_COMPLETED
-                      : stopped                  ? v1::RUN_STATUS_STOPPED
-                                                 : v1::RUN_STATUS_FAILED);
-  if (!response.has_output()) response.mutable_output()->set_null_value({});
-  if (failure.ok()) return;
-  response.set_error(failure.message());
-  if (const auto delay = RetryAfterMsOf(failure)) response.set_retry_after_ms(*delay);
-  if (!stopped || reason == STOP_REASON_CONFIRMATION_REQUIRED || response.has_retry_after_ms())
-    response.set_code(CodeOf(failure));
-}
-
-Recorder::Entry EntryFor(Instant began, const v1::ExecuteResponse& response) {
-  return {.command = "execute",
-          .began = began,
-          .outcome = response.has_code() ? Error({response.code(), absl::StatusCode::kUnknown}, "") : absl::OkStatus(),
-          .fields = {{"engine", Spelling(response.engine())},
-                     {"stopReason", Spelling(response.stop_reason())},
-                     {"steps", response.steps()},
-                     {"costUsd", std::round(response.cost_usd() * 1e6) / 1e6}}};
-}
-
 asio::awaitable<v1::ExecuteResponse> RunTask(Call call, const RunSpec& spec, Dispatcher& dispatcher, Replays& replays,
                                              StepLoop::StepListener on_step, SessionListener on_session) {
   Run run(call.Within(spec.timeout), spec, dispatcher, replays, std::move(on_step), std::move(on_session));
   co_return co_await run.Go();
-}
-
-v1::ExecuteResponse RefusedRun(const absl::Status& why) {
-  v1::ExecuteResponse response;
-  response.set_engine(v1::ENGINE_NONE);
-  SetEnding(response,
-            Is(why, code::kCallCancelled) ? STOP_REASON_CANCELLED
-            : Is(why, code::kTimeout)     ? STOP_REASON_TIMEOUT
-                                          : STOP_REASON_ERROR,
-            why);
-  return response;
 }
 
 }  // namespace browserd

@@ -15,7 +15,7 @@ constexpr int kMaxSessionsPerProcess = 50;
 // More at once would only make each slower.
 constexpr int kMaxPreparing = 4;
 constexpr Duration kPrepareLimit = 30s;
-constexpr Duration kAnswerLimit = 5s;
+constexpr Duration kReadyPageLimit = 5s;
 // A caller that reads one page after another is back sooner than this.
 constexpr Duration kIdleAfter = 5ms;
 constexpr Duration kCoolAfter = 2min;
@@ -57,7 +57,7 @@ Task<std::shared_ptr<Lease>> Pool::Acquire(const Call& call, const std::string& 
     }
     const std::shared_ptr<Lease> lent = Lend(shelf, std::move(lease), visit);
     // Its process may have died or stalled since it was made, without our having heard yet.
-    if (co_await lent->Answers(call.Within(kAnswerLimit))) co_return lent;
+    if (co_await lent->Answers(call.Within(kReadyPageLimit))) co_return lent;
     CO_RETURN_IF_ERROR(call.Check());
   }
 }
@@ -202,7 +202,7 @@ Job Pool::WarmReadyPages(Call idle) {
     for (size_t index = 0; index < shelf.ready.size(); ++index) {
       Lease& lease = *shelf.ready[index];
       if (!lease.usable() || !lease.ClaimWarmUp()) continue;
-      std::ignore = co_await WarmUp(idle.Within(kAnswerLimit), lease.context().pages()[0]);
+      std::ignore = co_await WarmUp(idle.Within(kReadyPageLimit), lease.context().pages()[0]);
       if (!idle.Check().ok()) co_return;
     }
   }

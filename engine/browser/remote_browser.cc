@@ -10,11 +10,11 @@ namespace {
 
 constexpr Duration kPingInterval = 1s;
 // Less than a page gets before it counts as frozen, so that a silent browser is not taken for one.
-constexpr Duration kAnswerLimit = 8s;
+constexpr Duration kPingLimit = 8s;
 
 Job Supervise(Call life, std::shared_ptr<cdp::Connection> connection) {
   while ((co_await life.Sleep(kPingInterval)).ok()) {
-    const auto answer = co_await connection->browser()->Send(life.Within(kAnswerLimit), "Browser.getVersion");
+    const auto answer = co_await connection->browser()->Send(life.Within(kPingLimit), "Browser.getVersion");
     if (Is(answer.status(), code::kTimeout) || !connection->browser()->ended().ok()) break;
   }
   connection->Close();

@@ -40,7 +40,7 @@ absl::Status ClearLogin(Scope& scope, const v1::Credential& credential, const Ur
   return Clear(scope, input, scope.page().main_frame(), {{"fingerprint", DumpJson(ToJson(credential))}}).status();
 }
 
-Task<v1::AuthResult> Login(Scope& scope, const std::string& name) {
+Task<v1::AuthResult> LogInWith(Scope& scope, const std::string& name) {
   CO_RETURN_IF_ERROR(RefuseOnDesktop(scope, "a stored password"));
   CO_ASSIGN_OR_RETURN(const SavedLogins::Secret secret, co_await Find(scope, name));
   CO_RETURN_IF_ERROR(scope.session().logins().CheckUnexposed());
@@ -69,7 +69,7 @@ Task<v1::AuthResult> Login(Scope& scope, const std::string& name) {
 }
 
 Task<v1::AuthResult> Auth(Scope& scope, const v1::Auth& args) {
-  if (args.action() == v1::Auth::ACTION_LOGIN) co_return co_await Login(scope, args.name());
+  if (args.action() == v1::Auth::ACTION_LOGIN) co_return co_await LogInWith(scope, args.name());
   v1::AuthResult result;
   if (args.action() == v1::Auth::ACTION_SHOW) {
     CO_ASSIGN_OR_RETURN(const SavedLogins::Secret secret, co_await Find(scope, args.name()));

@@ -3,7 +3,6 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_cat.h>
 
-#include <boost/asio/as_tuple.hpp>
 #include <boost/asio/cancel_after.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/write.hpp>
@@ -16,7 +15,6 @@ using asio::ip::tcp;
 constexpr size_t kMaxAddressesTried = 4;
 constexpr std::chrono::seconds kAttemptLimit(4);
 constexpr std::chrono::seconds kLastAttemptLimit(20);
-constexpr auto kResult = asio::as_tuple(asio::use_awaitable);
 
 absl::Status NetworkError(std::string_view message) { return Error(code::kEngineError, message, "network"); }
 
@@ -27,7 +25,7 @@ Task<> ConnectToAny(tcp::socket& socket, std::vector<Address> addresses, uint16_
     socket = tcp::socket(socket.get_executor());
     const tcp::endpoint endpoint(asio::ip::make_address(address.ToString()), port);
     const auto limit = &address == &addresses.back() ? kLastAttemptLimit : kAttemptLimit;
-    auto [error] = co_await socket.async_connect(endpoint, asio::cancel_after(limit, kResult));
+    auto [error] = co_await socket.async_connect(endpoint, asio::cancel_after(limit, kNoThrow));
     if (!error) {
       std::ignore = socket.set_option(tcp::no_delay(true), error);
       co_return absl::OkStatus();
@@ -52,13 +50,13 @@ Task<> Tunnel(tcp::socket& socket, const Url& proxy, const HostPort& target, Res
                     absl::Base64Escape(absl::StrCat(proxy.user, ":", proxy.password)), "\r\n");
   }
   request += "\r\n";
-  auto [error, size] = co_await asio::async_write(socket, asio::buffer(request), kResult);
+  auto [error, size] = co_await asio::async_write(socket, asio::buffer(request), kNoThrow);
   // A byte at a time, because whatever follows the blank line is the server's.
   std::string head;
   while (!error && !head.ends_with("\r\n\r\n") && head.size() < 8192) {
     head.push_back(0);
     std::tie(error, size) =
-        co_await socket.async_read_some(asio::buffer(&head.back(), 1), asio::cancel_after(kLastAttemptLimit, kResult));
+        co_await socket.async_read_some(asio::buffer(&head.back(), 1), asio::cancel_after(kLastAttemptLimit, kNoThrow));
   }
   if (error || !head.starts_with("HTTP/1.") || head.size() < 12) {
     co_return NetworkError("the upstream proxy did not answer");

@@ -16,7 +16,7 @@ void AddText(Json& blocks, const std::string& text, bool cached) {
   if (cached) blocks.back()["cache_control"] = {{"type", "ephemeral"}};
 }
 
-HttpRequest Write(const ModelSettings& settings, const Prompt& prompt, int64_t max_output_tokens) {
+HttpRequest MessagesRequest(const ModelSettings& settings, const Prompt& prompt, int64_t max_output_tokens) {
   const bool strict = FitsAnthropicStrict(prompt.schema);
   Json system = Json::array();
   AddText(system, SystemText(prompt, strict), /*cached=*/true);
@@ -42,7 +42,7 @@ HttpRequest Write(const ModelSettings& settings, const Prompt& prompt, int64_t m
   return request;
 }
 
-ApiReply Read(const Json& body) {
+ApiReply MessagesReply(const Json& body) {
   const Json& usage = At(body, "usage");
   ApiReply reply{.usage = {.fresh_input = Tokens(At(usage, "input_tokens")),
                            .cache_read = Tokens(At(usage, "cache_read_input_tokens")),
@@ -69,6 +69,6 @@ ApiReply Read(const Json& body) {
 
 }  // namespace
 
-const ModelApi kAnthropicMessages{Write, Read};
+const ModelApi kAnthropicMessages{MessagesRequest, MessagesReply};
 
 }  // namespace browserd

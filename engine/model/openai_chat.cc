@@ -15,7 +15,7 @@ Json UserContent(const ModelSettings& settings, const Prompt& prompt) {
   return {{{"type", "text"}, {"text", text}}, {{"type", "image_url"}, {"image_url", {{"url", url}}}}};
 }
 
-HttpRequest Write(const ModelSettings& settings, const Prompt& prompt, int64_t max_output_tokens) {
+HttpRequest ChatRequest(const ModelSettings& settings, const Prompt& prompt, int64_t max_output_tokens) {
   const bool strict = FitsOpenAiStrict(prompt.schema);
   Json body = {{"model", settings.model},
                {"messages",
@@ -49,7 +49,7 @@ Usage ReadUsage(const Json& usage) {
   return {input - read - written, read, written, Tokens(At(usage, "completion_tokens"))};
 }
 
-ApiReply Read(const Json& body) {
+ApiReply ChatReply(const Json& body) {
   ApiReply reply{.usage = ReadUsage(At(body, "usage"))};
   if (const double usd = NumberAt(body, "usage", "cost"); usd > 0) reply.reported_usd = usd;
   const Json& choices = At(body, "choices");
@@ -74,6 +74,6 @@ ApiReply Read(const Json& body) {
 
 }  // namespace
 
-const ModelApi kOpenAiChat{Write, Read};
+const ModelApi kOpenAiChat{ChatRequest, ChatReply};
 
 }  // namespace browserd

@@ -5,7 +5,6 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
-#include <boost/asio/as_tuple.hpp>
 #include <boost/asio/cancel_after.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
@@ -20,7 +19,6 @@ using asio::ip::tcp;
 
 constexpr auto kAttemptLimit = 4s;
 constexpr auto kLastAttemptLimit = 20s;
-constexpr auto kResult = asio::as_tuple(asio::use_awaitable);
 
 Task<> Connect(ServiceStream& stream, const std::vector<Address>& addresses, const HostPort& server) {
   boost::system::error_code first_error;
@@ -29,7 +27,7 @@ Task<> Connect(ServiceStream& stream, const std::vector<Address>& addresses, con
     stream.socket = tcp::socket(stream.socket.get_executor());
     const tcp::endpoint endpoint(asio::ip::make_address(address.ToString()), server.port);
     const auto limit = &address == &addresses.back() ? kLastAttemptLimit : kAttemptLimit;
-    auto [error] = co_await stream.socket.async_connect(endpoint, asio::cancel_after(limit, kResult));
+    auto [error] = co_await stream.socket.async_connect(endpoint, asio::cancel_after(limit, kNoThrow));
     if (!error) {
       std::ignore = stream.socket.set_option(tcp::no_delay(true), error);
       co_return absl::OkStatus();
@@ -99,7 +97,7 @@ Task<> ServiceDialer::Handshake(ServiceStream& stream, const HostPort& server) {
   if (!ExpectHost(tls.native_handle(), server.host)) {
     co_return Error(code::kUnreachable, failed + "its name cannot be checked", "tls");
   }
-  const auto [error] = co_await tls.async_handshake(asio::ssl::stream_base::client, kResult);
+  const auto [error] = co_await tls.async_handshake(asio::ssl::stream_base::client, kNoThrow);
   if (!error) co_return absl::OkStatus();
   if (const auto verdict = SSL_get_verify_result(tls.native_handle()); verdict != X509_V_OK) {
     co_return Error(code::kUnreachable,

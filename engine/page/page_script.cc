@@ -10,13 +10,13 @@
 namespace browserd {
 namespace {
 
-constexpr std::string_view kObjectGroup = "browserd-page";
+constexpr std::string_view kPageObjects = "browserd-page";
 
 // The remote object that a protocol call gave.
 Task<Json> ResultOf(const Call& call, Frame& frame, std::string_view method, Json params) {
   const auto channel = frame.channel();
   const int document = frame.document();
-  params.update({{"objectGroup", kObjectGroup}, {"awaitPromise", true}});
+  params.update({{"objectGroup", kPageObjects}, {"awaitPromise", true}});
   absl::StatusOr<Json> reply = co_await channel->Send(call, method, std::move(params));
   if (!reply.ok()) co_return frame.Explain(reply.status(), document);
   if (const Json& thrown = At(*reply, "exceptionDetails"); !thrown.is_null()) {
@@ -46,7 +46,7 @@ Task<Json> CallBundle(const Call& call, Frame& frame, std::string_view bundle, c
                                          {"functionDeclaration", absl::StrCat("a=>{const f=", bundle, ";return f(a)}")},
                                          {"arguments", Json::array({std::move(argument)})},
                                          {"returnByValue", true}});
-  frame.channel()->Start("Runtime.releaseObjectGroup", {{"objectGroup", kObjectGroup}});
+  frame.channel()->Start("Runtime.releaseObjectGroup", {{"objectGroup", kPageObjects}});
   CO_RETURN_IF_ERROR(result);
   co_return At(*result, "value");
 }

@@ -10,7 +10,7 @@ namespace {
 // Searching a page is work for it. This is also time enough for a frame that is being encoded to arrive.
 constexpr Duration kSearchInterval = 100ms;
 
-ScreencastFrame Decode(const Json& event) {
+ScreencastFrame DecodeFrame(const Json& event) {
   const Json& metadata = At(event, "metadata");
   const double zoom = NumberAt(metadata, "pageScaleFactor") > 0 ? NumberAt(metadata, "pageScaleFactor") : 1;
   ScreencastFrame frame{.timestamp = NumberAt(metadata, "timestamp"),
@@ -155,7 +155,7 @@ Task<ScreencastFrame> Screencast::Next(const Call& call) {
     undisturbed_ = false;
   }
   withholding_ = false;
-  co_return Decode(*seen_);
+  co_return DecodeFrame(*seen_);
 }
 
 }  // namespace browserd
