@@ -33,6 +33,7 @@ constexpr std::string_view kHoarder = R"(<script src=/kept.js></script><link rel
   };
   store();
   setInterval(store);
+  (async () => { for (;;) store(await navigator.locks.query()); })();
   onpagehide = document.onvisibilitychange = () => { store(); navigator.sendBeacon('/late'); };
   document.body.innerHTML = `<p style="height: 9999px">${JSON.stringify(seen)}</p>`;
   scrollTo(0, 500);</script>)";

@@ -68,7 +68,7 @@ Task<std::shared_ptr<Page>> Wiper::ReplaceTab(const Call& call) {
   context_.browser().Start("Target.closeTarget", {{"targetId", used->id()}});
   CO_RETURN_IF_ERROR(co_await call.Until(context_.pages_changed(), [&] { return context_.pages().size() <= 1; }));
   // The two share a thread, so the answer also means that the old document has gone.
-  CO_RETURN_IF_ERROR(co_await blank->channel().Send(call, "Runtime.evaluate", {{"expression", "0"}}));
+  CO_RETURN_IF_ERROR(co_await blank->channel().Send(call, "Runtime.getIsolateId"));
   co_return blank;
 }
 
@@ -78,6 +78,8 @@ Task<> Wiper::Wipe(const Call& call) {
   const std::shared_ptr<Page> used = context_.pages().front();
   const Call calming = call.Within(kCalmLimit);
   CO_RETURN_IF_ERROR(co_await used->channel().Send(calming, "Emulation.setScriptExecutionDisabled", {{"value", true}}));
+  // That is answered even in the middle of a script, and this only after it.
+  CO_RETURN_IF_ERROR(co_await used->channel().Send(calming, "Runtime.getIsolateId"));
   // Some requests outlive their page, and their responses could set cookies.
   CO_RETURN_IF_ERROR(co_await calming.Until(requests_changed_, [&] { return stained_ || open_requests_.empty(); }));
   if (stained_ || context_.pages().size() != 1) co_return refusal;
