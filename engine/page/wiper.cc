@@ -86,9 +86,12 @@ Task<> Wiper::Wipe(const Call& call) {
 
   CO_ASSIGN_OR_RETURN(const std::shared_ptr<Page> blank, co_await ReplaceTab(call));
   cdp::Channel& channel = blank->channel();
-  // With the cache go TLS sessions, HSTS, preflights and compression dictionaries.
   const std::vector<cdp::Reply> cleared = {
-      channel.Start("Network.clearBrowserCookies"), channel.Start("Network.clearBrowserCache"),
+      // Nothing else drops TLS sessions. Other contexts lose theirs too, and some caches.
+      context_.browser().Start("Memory.simulatePressureNotification", {{"level", "critical"}}),
+      // With the cache go HSTS, preflights and compression dictionaries.
+
+      channel.Start("Network.clearBrowserCache"), channel.Start("Network.clearBrowserCookies"),
       channel.Start("Storage.clearDataForOrigin", {{"origin", origin_}, {"storageTypes", "all"}})};
   CO_RETURN_IF_ERROR(co_await cdp::AllOf(call, cleared));
   co_return stained_ || !open_requests_.empty() ? refusal : absl::OkStatus();
