@@ -141,6 +141,8 @@ Task<> StartDownloadOf(Scope& scope, const std::string& text) {
 Task<v1::DownloadResult> Download(Scope& scope, const v1::Download& args) {
   if (!args.selector().empty() && !args.url().empty()) co_return Invalid("give selector or url, not both");
   Workspace& workspace = scope.workspace();
+  const int max_bytes = args.has_max_bytes() ? args.max_bytes() : int{kMaxFileBytes};
+  if (args.offset() > 0) co_return workspace.downloads.Part(args.offset(), max_bytes);
   const auto skipped =
       args.selector().empty() && args.url().empty() ? std::nullopt : std::optional(workspace.downloads.begun());
   if (!args.url().empty()) CO_RETURN_IF_ERROR(co_await StartDownloadOf(scope, args.url()));
@@ -154,7 +156,9 @@ Task<v1::DownloadResult> Download(Scope& scope, const v1::Download& args) {
     if (exchange->request.url() == result.url() && exchange->request.has_mime_type())
       result.set_type(exchange->request.mime_type());
   }
-  co_return result;
+  if (result.size() <= max_bytes) co_return result;
+  workspace.downloads.GiveInParts(std::move(result));
+  co_return workspace.downloads.Part(0, max_bytes);
 }
 
 Task<> SendFrame(const ReplySink& send, const Call& call, const ScreencastFrame& frame) {

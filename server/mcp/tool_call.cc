@@ -78,6 +78,7 @@ Task<ToolResult> ToolCall::TryRun(const Tool& tool, Json arguments) {
   CO_RETURN_IF_ERROR(FromJson(std::move(json), request));
   // The API's own default would fill a model's context.
   if (request.has_content() && !request.content().has_max_chars()) request.mutable_content()->set_max_chars(50'000);
+  if (request.has_download()) request.mutable_download()->set_max_bytes(kMaxAttachmentBytes);
   co_return co_await Command(client_, std::move(request));
 }
 

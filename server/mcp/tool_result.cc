@@ -105,6 +105,8 @@ ToolResult::ToolResult(v1::CommandResponse reply, const std::optional<std::strin
   if (effects.ByteSizeLong() > 0) Show(Pruned(effects));
   ShowLook(look);
   if (file) Attach(reply.download().name(), TypeOfFile(reply), *file);
+  if (reply.download().has_next_offset())
+    Say("This is only part of the file. For the next, call browser_download with nextOffset as its offset.");
 }
 
 void ToolResult::Say(std::string_view words) { AddLine(ours_, words); }

@@ -21,17 +21,18 @@ namespace {
 using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 
-constexpr auto kCoreCommands = std::to_array<std::string_view>(
-    {"navigate", "back",  "close",   "snapshot", "content", "click",  "fill", "type", "press",      "hover",
-     "select",   "check", "uncheck", "scroll",   "drag",    "dialog", "wait", "tab",  "screenshot", "auth"});
+constexpr auto kCoreCommands =
+    std::to_array<std::string_view>({"navigate", "back",   "close", "snapshot", "content",    "click",    "fill",
+                                     "type",     "press",  "hover", "select",   "check",      "uncheck",  "scroll",
+                                     "drag",     "dialog", "wait",  "tab",      "screenshot", "download", "auth"});
 
 // A model never answers its own hold, and a call has one result rather than a stream of frames.
 constexpr auto kNeverCommands = std::to_array<std::string_view>({"confirm", "deny", "screencast"});
 
 // Who the user is and which rules apply is for the host to say, not for a model that a page may have misled.
-constexpr auto kNeverFields =
-    std::to_array<std::string_view>({"ReadRequest.user", "ReadRequest.browser", "ReadRequest.session_key",
-                                     "ExecuteRequest.user", "ExecuteRequest.browser", "Snapshot.tree"});
+constexpr auto kNeverFields = std::to_array<std::string_view>(
+    {"ReadRequest.user", "ReadRequest.browser", "ReadRequest.session_key", "ExecuteRequest.user",
+     "ExecuteRequest.browser", "Snapshot.tree", "Download.max_bytes"});
 
 constexpr auto kRareFields = std::to_array<std::string_view>(
     {"ExecuteRequest.model", "ExecuteRequest.variables", "ExecuteRequest.variable_hosts", "ExecuteRequest.request_id",
@@ -52,6 +53,7 @@ std::string Describe(const Declaration& declaration) {
       {"ExecuteRequest.session_key",
        "Runs in this session, which stays open. By default a task with a startUrl gets a session of its own, and one "
        "without goes on from the open page."},
+      {"Download.offset", "Continues a large file from its nextOffset."},
       {"GetContent.max_chars", "Defaults to 50,000."}};
   if (const auto found = kOwnWords.find(ShortName(declaration)); found != kOwnWords.end())
     return std::string(found->second);
