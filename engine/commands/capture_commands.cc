@@ -112,6 +112,7 @@ Task<v1::PdfResult> Pdf(Scope& scope, const v1::Pdf& args) {
                             {{"landscape", args.landscape()},
                              {"printBackground", !args.has_print_background() || args.print_background()},
                              {"preferCSSPageSize", args.prefer_css_page_size()},
+                             {"generateTaggedPDF", false},
                              {"transferMode", "ReturnAsStream"}}));
   const auto fits = [](int64_t size) {
     return size <= kMaxFileBytes ? absl::OkStatus() : Error(code::kEngineError, "the PDF is over 100 MB", "too_large");
