@@ -3,7 +3,9 @@
 #include <future>
 #include <thread>
 
+#include "tests/support/name_server.h"
 #include "tests/support/test_server.h"
+#include "tests/support/test_stream.h"
 
 namespace browserd::testing {
 namespace {
@@ -103,6 +105,16 @@ TEST_F(LifecycleTest, AFullPoolQueuesThenRefuses) {
   EXPECT_THAT(queued.get(), Succeeds());
 }
 
+TEST_F(LifecycleTest, ACrowdThatChromiumCannotServeInTimeIsRefused) {
+  const TestServer server(Json{{"chromium", WriteScratch("chromium", "#!/bin/sh\nexec sleep 60\n")}});
+  const auto read = [&] { return server.ReadUrl(page, {{"timeoutMs", 1000}}); };
+  std::vector<std::future<Json>> crowd(12);
+  for (auto& reply : crowd) reply = std::async(std::launch::async, read);
+  std::vector<Json> replies(crowd.size());
+  std::ranges::transform(crowd, replies.begin(), [](auto& reply) { return reply.get(); });
+  EXPECT_THAT(replies, ::testing::Contains(FailsWith("session_cap")));
+}
+
 TEST_F(LifecycleTest, AReadWhoseChromiumCrashesIsRetriedOnce) {
   TestServer server;
   for (const std::string victim : {"--type=renderer", "--remote-debugging-pipe"}) {
@@ -126,6 +138,57 @@ TEST_F(LifecycleTest, APageThatEatsMemoryIsEnded) {
       site.Page("<script>a = []; setInterval(() => a.length < 40 && a.push(new Uint8Array(2e7).fill(1)), 20)</script>");
   EXPECT_THAT(server.ReadUrl(hog, {{"waitFor", "#never"}}), FailsWith("engine_error", "crashed"));
   EXPECT_THAT(server.ReadUrl(page), Succeeds());
+}
+
+TEST_F(LifecycleTest, MemoryThatAPagePutsInOtherProcessesCountsAsItsOwn) {
+  const TestServer server(
+      Json{{"pool", {{"maxPageMemoryMb", 150}}}, {"allowPrivateHosts", Json::array({"127.0.0.0/8"})}});
+  Site everywhere({.address = "0.0.0.0"});
+  everywhere.Add("/heavy", {.body = "<script>kept = new Uint8Array(8e7).fill(1)</script>"});
+  everywhere.Add("/large", {.body = std::string(10'000'000, 'a')});
+  TestStream bystander(server);
+  bystander.Do("navigate", {{"url", page}});
+  for (const std::string step : {
+           // One buffer, so that the page's own process stays small.
+           "kept.push(new Blob([window.bytes ||= new Uint8Array(1e7).fill(1)]))",
+           "kept.push(await (await fetch('/large')).blob())",
+           "if (n < 5) document.body.appendChild(document.createElement('iframe')).src = "
+           "`//127.0.1.${n}:${location.port}/heavy`",
+       }) {
+    everywhere.Add("/hog", {.body = "<body><script type=module>window.kept = []; for (let n = 0; n < 100; ++n) {" +
+                                    step + "; await new Promise(go => setTimeout(go, 30)) }</script>"});
+    TestStream hog(server);
+    const Json opened = hog.Try("navigate", {{"url", everywhere.UrlAt("127.0.0.1", "/hog")}});
+    EXPECT_THAT(opened.contains("code") ? opened : hog.Try("wait", On("#never")), FailsWith("session_lost", "crashed"))
+        << step;
+  }
+  EXPECT_EQ(bystander.TextOf("p"), "fine");
+}
+
+TEST_F(LifecycleTest, ALoadThatAChangeOfAddressCutsOffIsTriedAgain) {
+  // Only the root of a network can change its addresses, so the test starts over in one of its own.
+  if (geteuid() != 0) {
+    const std::string folder = ScratchPath("inside");
+    std::filesystem::create_directory(folder);
+    const Finished inside =
+        RunProgram({"unshare", "--map-root-user", "--net", "sh", "-c", R"(ip link set lo up && exec "$@")", "sh",
+                    std::filesystem::read_symlink("/proc/self/exe"), "--gtest_filter=*.ALoadThatAChangeOfAddress*"},
+                   "", {"TEST_TMPDIR=" + folder});
+    EXPECT_THAT(inside.out, HasSubstr("[  PASSED  ] 1 test")) << inside.err;
+    return;
+  }
+  const TestServer server(Json{{"chromium", ChromiumWith("--ignore-certificate-errors")}});
+  const Site secure({.certificate = MakeCertificate()});
+  std::once_flag changed;
+  const NameServer names([&](const std::string&) {
+    std::call_once(changed, [&] {
+      EXPECT_EQ(RunProgram({"ip", "address", "add", "192.0.2.9/32", "dev", "lo"}).status, 0);
+      EXPECT_TRUE(Eventually([&] { return !server.Logged("navigation").empty(); })) << "no error page came";
+    });
+    return "127.0.0.1";
+  });
+  EXPECT_THAT(server.ReadUrl(absl::StrCat("https://river.example:", secure.port(), "/cases/gauge.html")),
+              Text("content", "River level 1.8 m"));
 }
 
 TEST_F(LifecycleTest, FiveHundredReadsLeaveNoProcessBehind) {

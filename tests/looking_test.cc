@@ -203,9 +203,14 @@ TEST_F(LookingTest, EvaluatesOnAPageThatExtendsEveryObject) {
   EXPECT_EQ(stream.Eval("({a: 2})"), (Json{{"a", 2}}));
 }
 
+TEST_F(LookingTest, AFloodOfConsoleMessagesIsCutOff) {
+  Open("a<script>for (let i = 0; i < 1e5; i++) console.log(i)</script>");
+  EXPECT_THAT(DumpJson(Do("console")), HasSubstr("logs too much"));
+}
+
 TEST_F(LookingTest, AnEnormousMessageCostsNoSessionItsBrowser) {
   Open("a");
-  EXPECT_EQ(stream.Eval("console.log('\\x01'.repeat(4e6)); console.log('after'); 1"), 1);
+  EXPECT_EQ(stream.Eval("console.log(new Error('\\x01'.repeat(4e6))); console.log('after'); 1"), 1);
   EXPECT_THAT(Do("console"), Has(R"({"messages": [{"text": "after"}]})"));
 }
 

@@ -93,6 +93,8 @@ Task<std::unique_ptr<Lease>> Pool::TakeReady(const Call& call, Shelf& shelf) {
   // One failure can be a process that had just died; a second is on a fresh one.
   const Instant began = call.now();
   const auto failed = [&] { return shelf.failures >= 2 && shelf.failed_at > began; };
+  // Behind a crowd, a context that comes when the call is nearly out of time is wasted, and every one would be.
+  const Instant patience = shelf.waiting > kMaxPreparing ? began + call.remaining() / 2 : Instant::max();
   while (true) {
     CO_RETURN_IF_ERROR(life_.Check());
     std::erase_if(shelf.ready, [](const auto& lease) { return !lease->usable(); });
@@ -101,10 +103,11 @@ Task<std::unique_ptr<Lease>> Pool::TakeReady(const Call& call, Shelf& shelf) {
     ++shelf.waiting;
     // Spares are made when a session ends, so that making them does not slow the one that is starting.
     Stock(shelf, 0);
-    const absl::Status woken =
-        co_await call.Until(shelf.changed, [&] { return !shelf.ready.empty() || failed() || shelf.preparing == 0; });
+    const absl::StatusOr<bool> woken = co_await call.UntilOr(
+        patience, shelf.changed, [&] { return !shelf.ready.empty() || failed() || shelf.preparing == 0; });
     --shelf.waiting;
     CO_RETURN_IF_ERROR(woken);
+    if (!*woken) co_return RetryAfter(Error(code::kSessionCap, "sessions are asked for faster than they open"), 1s);
   }
   std::unique_ptr<Lease> lease = std::move(shelf.ready.front());
   shelf.ready.pop_front();

@@ -1,7 +1,7 @@
 #include "engine/page/page.h"
 
-#include "engine/page/js/clipboard_script.h"
 #include "engine/page/js/command_script.h"
+#include "engine/page/js/main_world_script.h"
 #include "engine/page/js/read_script.h"
 #include "engine/page/workers.h"
 #include "policy/url.h"
@@ -53,6 +53,7 @@ void Page::Adopt(const std::shared_ptr<cdp::Channel>& channel, bool is_main) {
                               channel->on_end().Subscribe([this] { changed_.Emit(); })}};
   channel->Start("Page.enable");
   if (is_main && environment_->purpose == Purpose::kCommands) CatchUp(channel);
+  channel->Start("Page.addScriptToEvaluateOnNewDocument", {{"source", MainWorldScript()}});
   if (environment_->purpose == Purpose::kRead) {
     channel->Start("Network.enable", {{"maxTotalBufferSize", 0}, {"maxResourceBufferSize", 0}, {"maxPostDataSize", 0}});
   } else {
@@ -60,7 +61,6 @@ void Page::Adopt(const std::shared_ptr<cdp::Channel>& channel, bool is_main) {
         "Network.enable",
         {{"maxTotalBufferSize", 50'000'000}, {"maxResourceBufferSize", 20'000'000}, {"maxPostDataSize", 65536}});
     channel->Start("Runtime.enable");
-    channel->Start("Page.addScriptToEvaluateOnNewDocument", {{"source", ClipboardScript()}});
     // No chooser can open in a headless browser, and `upload` answers for one.
     channel->Start("Page.setInterceptFileChooserDialog", {{"enabled", true}});
     channel->Start("Emulation.setFocusEmulationEnabled", {{"enabled", true}});

@@ -9,7 +9,9 @@ Task<Admission::Slot> Admission::Enter(const Call& call, const std::string& agen
   const auto waiter = std::make_shared<Waiter>(agent);
   if (MakeRoomFor(agent)) {
     queue_.push_back(waiter);
-    const auto woken = co_await call.UntilOr(call.now() + limits_.queue_timeout, waiter->changed,
+    // A session given to a call that is nearly out of time is wasted, and under overload every one would be.
+    const Duration patience = std::min(limits_.queue_timeout, call.remaining() / 2);
+    const auto woken = co_await call.UntilOr(call.now() + patience, waiter->changed,
                                              [&] { return waiter->slot || waiter->displaced; });
     queue_.remove(waiter);
     // Time that runs out in the queue is the server's lack of room, not the page's slowness.

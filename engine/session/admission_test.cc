@@ -30,6 +30,17 @@ TEST_F(AdmissionTest, AFloodingAgentNeitherFillsTheQueueNorGoesFirst) {
   EXPECT_THAT(third.get(), HasCode("session_cap"));
 }
 
+TEST_F(AdmissionTest, AWaiterKeepsHalfOfItsTimeForTheWork) {
+  const auto first = Start(admission.Enter(call, greedy));
+  const auto second = Start(admission.Enter(call, greedy));
+  const Call hurried = call.Within(4s);
+  const auto waiter = Start(admission.Enter(hurried, modest));
+  Skip(1s);
+  EXPECT_FALSE(waiter.done());
+  Skip(1s);
+  EXPECT_THAT(waiter.get(), HasCode("session_cap"));
+}
+
 TEST_F(AdmissionTest, ACancelledWaiterTakesNoSlot) {
   const auto first = Start(admission.Enter(call, greedy));
   const auto second = Start(admission.Enter(call, greedy));

@@ -15,6 +15,28 @@ absl::Status BlockedSchemeOf(std::string_view url) {
   return BlockedScheme(absl::StrCat("a ", Quote(url.substr(0, url.find(':') + 1)), " URL"));
 }
 
+// Gives the load if it failed.
+Task<std::optional<Load>> Navigate(const Call& call, Page& page, const std::string& url) {
+  const int document = page.navigation().document();
+  const absl::StatusOr<Json> reply = co_await page.channel().Send(call, "Page.navigate", {{"url", url}});
+  if (ReasonOf(reply.status()) == cdp::kRefused) co_return Invalid(reply.status().message());
+  CO_RETURN_IF_ERROR(reply);
+  const std::string& error = StringAt(*reply, "errorText");
+  if (error.empty()) {
+    // Without a loader, only the fragment changed.
+    if (!reply->contains("loaderId")) co_return std::nullopt;
+    CO_RETURN_IF_ERROR(co_await page.Until(call, [&] { return page.navigation().document() != document; }));
+    co_return std::nullopt;
+  }
+  // The events that tell the rest come after the reply.
+  CO_RETURN_IF_ERROR(co_await page.Until(call, [&] { return !page.navigation().pending(); }, call.now() + 1s));
+  Load load = page.navigation().latest();
+  if (load.loader != StringAt(*reply, "loaderId")) load = {.url = url, .declined = load.declined};
+  load.error = error;
+  load.is_download = FlagAt(*reply, "isDownload");
+  co_return load;
+}
+
 }  // namespace
 
 absl::Status ExplainLoad(const Load& load, const Route& route) {
@@ -54,23 +76,12 @@ absl::Status ExplainLoad(const Load& load, const Route& route) {
 }
 
 Task<> OpenUrl(const Call& call, Page& page, const Route& route, const std::string& url) {
-  const int document = page.navigation().document();
-  const absl::StatusOr<Json> reply = co_await page.channel().Send(call, "Page.navigate", {{"url", url}});
-  if (ReasonOf(reply.status()) == cdp::kRefused) co_return Invalid(reply.status().message());
-  CO_RETURN_IF_ERROR(reply);
-  const std::string& error = StringAt(*reply, "errorText");
-  if (error.empty()) {
-    // Without a loader, only the fragment changed.
-    if (!reply->contains("loaderId")) co_return absl::OkStatus();
-    co_return (co_await page.Until(call, [&] { return page.navigation().document() != document; })).status();
+  CO_ASSIGN_OR_RETURN(std::optional<Load> failed, co_await Navigate(call, page, url));
+  // Chromium drops the connections that it is making whenever the machine's addresses change.
+  if (failed && failed->error == "net::ERR_NETWORK_CHANGED") {
+    CO_ASSIGN_OR_RETURN(failed, co_await Navigate(call, page, url));
   }
-  // The events that tell the rest come after the reply.
-  CO_RETURN_IF_ERROR(co_await page.Until(call, [&] { return !page.navigation().pending(); }, call.now() + 1s));
-  Load load = page.navigation().latest();
-  if (load.loader != StringAt(*reply, "loaderId")) load = {.url = url, .declined = load.declined};
-  load.error = error;
-  load.is_download = FlagAt(*reply, "isDownload");
-  co_return ExplainLoad(load, route);
+  co_return failed ? ExplainLoad(*failed, route) : absl::OkStatus();
 }
 
 Task<> AwaitLoad(const Call& call, Page& page, v1::LoadState state, Duration patience) {

@@ -4,6 +4,7 @@
 
 #include "engine/base/random.h"
 #include "engine/session/logins.h"
+#include "engine/session/memory_watch.h"
 #include "engine/session/socket_fence.h"
 #include "policy/redaction.h"
 #include "policy/text.h"
@@ -69,6 +70,12 @@ Task<std::shared_ptr<Lease>> Session::AddWindow(const Call& call, Admission::Slo
     Close("disconnected",
           Lost(absl::StrCat("the ", Spelling(spec_.engine), " browser stopped answering"), "disconnected"));
   });
+  if (lease->remote() == nullptr) {
+    const Subscription on_excess = WatchMemory(call.loop(), *lease, [this] {
+      Close("crash", Lost("the page was ended for using too much memory or too many processes", cdp::kCrashed));
+    });
+    on_crash = std::make_shared<std::pair<Subscription, Subscription>>(on_crash, on_excess);
+  }
   if (workspace_.windows().empty()) {
     CO_RETURN_IF_ERROR(
         co_await workspace_.Configure(call, SetupFor(profile().settings, spec_.purpose, lease->user_agent())));

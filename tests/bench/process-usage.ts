@@ -37,6 +37,7 @@ export function familyOf(pid: number): number[] {
 
 /** Empty for a process that has ended, even if it has not been reaped. */
 export const commandLineOf = (pid: number): string => readOf(pid, "cmdline");
+export const isStopped = (pid: number): boolean => /^State:\s*T/m.test(readOf(pid, "status"));
 export const threadsOf = (pid: number): number => statOf(pid, 20);
 export const cpuMsOf = (pid: number): number => statOf(pid, 14, 15) * MS_PER_TICK;
 export const endedChildrensCpuMsOf = (pid: number): number => statOf(pid, 16, 17) * MS_PER_TICK;

@@ -25,8 +25,6 @@ const STALL_MS = 17_000;
 
 export class Faults {
   readonly counts: Record<string, number> = {};
-  /** Never thawed: the server has to get rid of them. */
-  readonly frozen: number[] = [];
   readonly #excuses: { subjects: Subject[]; codes: string[]; until: number }[] = [];
   readonly #surroundings: Surroundings;
   readonly #dice: Dice;
@@ -67,6 +65,7 @@ export class Faults {
     this.#excuses.push({ subjects, codes, until: performance.now() + lastsMs + AFTERMATH_MS });
   }
 
+  /** What is frozen is never thawed: the server has to get rid of it. */
   #signal(isVictim: (pid: number) => boolean, signal: "SIGKILL" | "SIGSTOP", lastsMs: number): boolean {
     const subject = this.#dice.pick(this.#surroundings.subjects);
     const candidates = chromiumOf(subject).filter(isVictim);
@@ -79,7 +78,6 @@ export class Faults {
       throw error;
     }
     this.#excuse([subject], LOST, lastsMs);
-    if (signal === "SIGSTOP") this.frozen.push(victim);
     return true;
   }
 

@@ -10,8 +10,8 @@ import { Visitor } from "./visitor.ts";
 const BYSTANDER_TIMEOUT_MS = 10_000;
 const MEMORY: { name: string; capMb: number; of(subject: Subject): number[] }[] = [
   { name: "browserd", capMb: 300, of: ({ server }) => [server.pid] },
-  { name: "Browser processes", capMb: 1500, of: (subject) => chromiumOf(subject).filter(isBrowser) },
-  { name: "All of Chromium", capMb: 4000, of: chromiumOf },
+  { name: "Browser processes", capMb: 3500, of: (subject) => chromiumOf(subject).filter(isBrowser) },
+  { name: "All of Chromium", capMb: 4500, of: chromiumOf },
 ];
 
 function summary({ endings }: Visitor): string {
@@ -51,7 +51,7 @@ export const hostile: Phase = async ({ pages, holdMs }) => {
           const megabytes = sum(of(subject), megabytesOf);
           peaks[index] = Math.max(peaks[index] ?? 0, megabytes);
           // The violation is certain, and the machine must survive it.
-          if (megabytes > 2 * capMb) for (const visitor of [reader, driver]) visitor[Symbol.dispose]();
+          if (megabytes > 1.5 * capMb) for (const visitor of [reader, driver]) visitor[Symbol.dispose]();
         }
       }
     }

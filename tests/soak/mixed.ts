@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isStopped } from "../bench/process-usage.ts";
 import { startValkey } from "../bench/tools/valkey.ts";
 import { startModel } from "../clients/support/model.ts";
 import { fromEnvironment } from "../clients/support/programs.ts";
@@ -81,13 +82,13 @@ export const mixed: Phase = async ({ minutes, seed, pages }) => {
 
   progress("coming to rest");
   const levels = await returnToLevel(subjects, before, crowd, violations);
-  const stillFrozen = subjects.flatMap(chromiumOf).filter((pid) => faults.frozen.includes(pid));
+  const stillFrozen = subjects.flatMap(chromiumOf).filter(isStopped);
   if (stillFrozen.length > 0) violations.push(`${stillFrozen.length} frozen processes were never ended`);
   if (calls < minutes * LEAST_CALLS_A_MINUTE) violations.push(`only ${figure(calls)} calls were made`);
   if (ledger.total("right") < LEAST_SHARE_RIGHT * ledger.total()) violations.push("most calls got no answer");
 
   const figures = {
-    Minutes: minutes,
+    Seconds: lengthMs / 1000,
     Seed: seed,
     "Calls after warm-up": calls,
     "Calls in all": ledger.total(),

@@ -55,7 +55,9 @@ export async function startSubject(
   };
 }
 
-export const isBrowser = (pid: number): boolean => /^(?!.*--type=).*--remote-debugging-pipe/.test(commandLineOf(pid));
+/** A script that launches one has the same flags, but one thread. */
+export const isBrowser = (pid: number): boolean =>
+  /^(?!.*--type=).*--remote-debugging-pipe/.test(commandLineOf(pid)) && threadsOf(pid) > 1;
 export const isRenderer = (pid: number): boolean => commandLineOf(pid).includes("--type=renderer");
 export const chromiumOf = ({ server }: Subject): number[] => familyOf(server.pid).slice(1);
 
