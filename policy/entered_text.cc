@@ -37,6 +37,8 @@ bool KeepsItsNumber(std::string_view entered, std::string_view held) {
                held_fraction.substr(0, held_fraction.find_last_not_of('0') + 1) &&
            (!fraction.empty() || held_fraction.empty() || Essence(held) != Essence(entered));
   }
+  static constexpr LazyRE2 kAmount = {R"(\D*\d{1,3}(?:\D?\d{3})*[.,]\d\d\D*)"};
+  if (fraction.empty() && RE2::FullMatch(held, *kAmount) && Essence(held) == Essence(entered)) return false;
   return (sign.empty() || held.contains('-')) &&
          (fraction.empty() || held.contains("." + fraction) || held.contains("," + fraction));
 }
@@ -45,6 +47,8 @@ bool KeepsItsNumber(std::string_view entered, std::string_view held) {
 
 bool IsReformatting(std::string_view entered, std::string_view held) {
   static constexpr LazyRE2 kDressed = {R"(\s*(?:\+\d{1,3}[ (-])?(.*?)(?:[.,]00?)?[\s\p{Sc}]*)"};
+  static constexpr LazyRE2 kNoMoney = {R"(\D*0[.,]00\D*)"};
+  if (entered.empty() && RE2::FullMatch(held, *kNoMoney)) return true;
   const std::string wanted = Essence(entered);
   std::string core;
   const bool same = Essence(held) == wanted || (RE2::FullMatch(held, *kDressed, &core) && Essence(core) == wanted) ||
@@ -53,6 +57,18 @@ bool IsReformatting(std::string_view entered, std::string_view held) {
   if (RE2::FullMatch(held, *kWithUnit, &core) && core == entered) return true;
   const bool vanished = wanted.empty() && !absl::StripAsciiWhitespace(entered).empty();
   return same && !vanished && KeepsItsNumber(entered, held);
+}
+
+bool ReadsAsCents(std::string_view entered, std::string_view held) {
+  static constexpr LazyRE2 kLacksCents = {R"(\d+(?:[.,]\d)?)"};
+  static constexpr LazyRE2 kMoney = {R"(.*[.,]\d\d\D*)"};
+  static constexpr LazyRE2 kNotSignificant = {R"(^[\D0]+|\D)"};
+  return RE2::FullMatch(entered, *kLacksCents) && RE2::FullMatch(held, *kMoney) && !IsReformatting(entered, held) &&
+         Without(entered, *kNotSignificant) == Without(held, *kNotSignificant);
+}
+
+std::string WithCents(std::string_view entered) {
+  return std::string(entered) + (entered.find_first_of(".,") == std::string_view::npos ? ".00" : "0");
 }
 
 bool ShowsExactly(std::string_view entered, std::string_view held) {

@@ -98,6 +98,28 @@ TEST_F(ApprovalTest, ASubmissionThatAScriptMakesOfAnInputIsHeld) {
   }
 }
 
+TEST_F(ApprovalTest, ASubmissionThatComesAfterItsInputIsHeldInALaterReply) {
+  site.Add("/sent", {.body = "sent"});
+  OpenHolding({"submit"}, "<form action=/sent><input name=q oninput='setTimeout(() => form.submit(), 200)'></form>");
+  Json reply = Try("fill", On("input", {{"text", "pears"}}));
+  ASSERT_TRUE(Eventually([&] { return reply.contains("code") || (reply = Try("snapshot")).contains("code"); }));
+  EXPECT_THAT(reply, Has(R"({"code": "confirmation_required", "pendingAction": {"fields": [{"value": "pears"}]}})"));
+  EXPECT_EQ(site.Hits("/sent"), 0);
+  Do("confirm", {{"id", At(reply, "pendingAction", "confirmationId")}});
+  EXPECT_THAT(Do("get", {{"what", "url"}}), Text("url", site.Url("/sent?q=pears")));
+}
+
+TEST_F(ApprovalTest, WhatWasApprovedMaySubmitLater) {
+  OpenHolding({"submit"}, R"html(<form id=f onsubmit="log('sent'); return false"><input></form>
+      <button onclick="setTimeout(() => f.requestSubmit(), 50)">Buy</button>)html");
+  Do("fill", On("input", {{"text", "a"}}));
+  Do("confirm", {{"id", Held("click", On("button"), "submit")}});
+  Do("wait", On("[data-log=sent]"));
+  Do("fill", On("input", {{"text", "b"}}));
+  Do("confirm", {{"id", Held("evaluate", {{"script", "f.requestSubmit()"}}, "script")}});
+  EXPECT_EQ(Log(), "sent sent");
+}
+
 TEST_F(ApprovalTest, AnApprovalIsVoidOnceItsElementDocumentOrValuesChange) {
   const std::vector<std::function<void()>> changes = {
       [&] { Do("fill", On("#town", {{"text", "Rome"}})); },

@@ -159,6 +159,62 @@ TEST_F(KeyboardTest, TypesTagsAndChecksABoxUnderItsPicture) {
   EXPECT_EQ(Log(), "red");
 }
 
+TEST_F(KeyboardTest, AValueThatThePageTakesBackLaterIsReported) {
+  Open(R"html(<input id=at_once oninput="setTimeout(() => value = '')"><input id=later>
+      <input id=dressed onblur="value += '.00'"><input id=sent onkeydown="if (event.key == 'Enter') value = ''">
+      <input id=undo onfocus="setTimeout(() => later.value = 'old', 30)">)html");
+  EXPECT_THAT(Try("fill", On("#at_once", {{"text", "a"}})), FailsWith("engine_error", "value_mismatch"));
+  Json changed = Json::array();
+  const auto note = [&](const Json& reply) {
+    EXPECT_THAT(reply, Succeeds());
+    for (const Json& field : At(reply, "effects", "changedFields")) changed.push_back(field);
+    return !changed.empty();
+  };
+  note(Try("type", On("#sent", {{"text", "a\n"}})));
+  for (const char* field : {"#dressed", "#later", "#undo"}) note(Try("fill", On(field, {{"text", "5"}})));
+  EXPECT_TRUE(Eventually([&] { return note(Try("get", {{"what", "title"}})); }));
+  EXPECT_EQ(changed, Json::array({"\"#later\""}));
+}
+
+TEST_F(KeyboardTest, TextNeverGoesToAFieldThatStealsTheFocus) {
+  Open(R"html(<input id=a onselect="trap.focus()" onkeydown="if (event.key == 'c') trap.focus()"><input id=trap>
+      <input id=b onfocus="addEventListener('beforeinput', () => trap.focus(), {capture: true, once: true})">)html");
+  for (const Json& reply : {Try("type", On("#a", {{"text", "abcd"}})), Try("fill", On("#b", {{"text", "abcd"}}))})
+    EXPECT_THAT(reply, AllOf(FailsWith("engine_error", "focus_lost"), Text("error", HasSubstr("input#trap"))));
+  EXPECT_EQ(ValueOf("#trap"), "");
+}
+
+TEST_F(KeyboardTest, EntersAmountsUnderACentsMaskAndTagsThatEndInAComma) {
+  Open(R"html(<input id=sum oninput="value = '$' + (value.replace(/\D/g, '') / 100).toFixed(2)">
+      <input id=lost oninput="if (value.endsWith(',')) value = ''">
+      <input id=tags oninput="if (value.endsWith(',')) { after(...value.split(',')); value = '' }">)html");
+  EXPECT_THAT(Do("fill", On("#sum", {{"text", "12.5"}})), Text("value", "$12.50"));
+  EXPECT_THAT(Do("fill", On("#sum", {{"text", "7"}})), Text("value", "$7.00"));
+  EXPECT_THAT(Do("fill", On("#sum", {{"text", ""}})), Text("value", "$0.00"));
+  EXPECT_THAT(Do("type", On("#sum", {{"text", "1234"}, {"clear", true}})), Text("value", "$12.34"));
+  Do("type", On("#tags", {{"text", "red,blue,"}}));
+  Do("fill", On("#tags", {{"text", "green,"}}));
+  EXPECT_THAT(Try("type", On("#lost", {{"text", "pink,"}})), FailsWith("engine_error", "value_mismatch"));
+}
+
+TEST_F(KeyboardTest, ReachesTheControlsBehindWidgetsAndEditors) {
+  Open(R"html(<select id=s hidden onchange="log(value)"><option>a<option>b</select><span><i role=combobox>a</i></span>
+      <select id=unseen hidden><option>a</select><div id=drawn>old</div>
+      <div class=CodeMirror><div style="height:0;overflow:hidden"><textarea oninput="line.append(value); value = ''"
+      onkeydown="if (event.ctrlKey && event.key == 'a') line.textContent = ''"></textarea></div>
+      <div class=CodeMirror-code>1<pre id=line class=CodeMirror-line>old</pre></div></div><script>
+      drawn.editContext = new EditContext({text: 'old'});
+      drawn.editContext.ontextupdate = () => drawn.textContent = drawn.editContext.text</script>)html");
+  Do("select", On("#s", {{"value", "b"}}));
+  EXPECT_EQ(Log(), "b");
+  EXPECT_THAT(TryBriefly("select", On("#unseen", {{"value", "a"}})), FailsWith("engine_error", "hidden"));
+  for (const char* editor : {"#drawn", ".CodeMirror"}) {
+    Do("fill", On(editor, {{"text", "new"}}));
+    Do("type", On(editor, {{"text", "er"}}));
+  }
+  EXPECT_EQ(stream.Eval("[drawn.textContent, line.textContent].join()"), "newer,newer");
+}
+
 TEST_F(KeyboardTest, ARebuiltControlThatLostItsValueIsNoSuccess) {
   Open(R"html(<p onchange="innerHTML = innerHTML"><input type=checkbox id=c><select id=s><option>a<option>b</select></p>
       <input type=checkbox id=m><script>m.indeterminate = true</script>)html");

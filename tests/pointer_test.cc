@@ -57,6 +57,50 @@ TEST_F(PointerTest, AButtonThatSlipsAwayIsNoSuccess) {
   EXPECT_THAT(Try("click", On("button")), FailsWith("engine_error", "no_effect"));
 }
 
+TEST_F(PointerTest, AClickHandlerThatThePressPutsOutOfReachIsNoSuccess) {
+  Open(R"html(<button id=shy onmousedown="hidden = true" onclick="log('shy')">a</button>
+      <ul onmousedown="hidden = true"><li role=option onclick="log('option')"><b>b</b></ul>
+      <button id=under onmousedown="veil.hidden = false" onclick="log('under')">c</button>
+      <button id=menu aria-expanded=false onmousedown="veil.hidden = false; ariaExpanded = true">d</button>
+      <div id=veil hidden style="position:fixed;inset:0" onclick="hidden = true"></div>)html");
+  for (const char* selector : {"#shy", "b", "#under"})
+    EXPECT_THAT(Try("click", On(selector)), FailsWith("engine_error", "no_effect")) << selector;
+  Do("click", On("#veil"));
+  Do("click", On("#menu"));
+  EXPECT_EQ(Log(), "");
+}
+
+TEST_F(PointerTest, APageThatTakesEveryPointerEventFirstMustShowThatItActed) {
+  Open(R"html(<button id=a>a</button><button id=b>b</button><script>
+      for (const type of ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click']) addEventListener(type, event => {
+        event.stopImmediatePropagation();
+        if (type == 'click' && event.target == a) a.textContent = 'done' }, true)</script>)html");
+  Do("click", On("#a"));
+  EXPECT_EQ(stream.TextOf("#a"), "done");
+  EXPECT_THAT(Try("click", On("#b")), FailsWith("engine_error", "no_effect"));
+}
+
+TEST_F(PointerTest, ClicksImageMapAreasAndThinShapes) {
+  Open(R"html(<body onclick="log(event.target.id); return false"><div style="height:1000px"></div>
+      <img usemap=#m width=400 height=200 src="data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>"><map name=m>
+      <area id=round alt=Pond href=#1 shape=circle coords=20,20,8><area id=corner href=#2 shape=poly coords=380,0,400,0,400,20></map>
+      <svg stroke=red fill=none><path id=level d="M0 9H99"/><path id=bent d="M9 20Q9 140 290 140"/></svg>)html");
+  Do("click", On(RefOf(Do("snapshot"), "link", "Pond")));
+  for (const char* selector : {"#corner", "#level", "#bent"}) Do("click", On(selector));
+  EXPECT_EQ(Log(), "round corner level bent");
+}
+
+TEST_F(PointerTest, ScrollsAPaneThatTakesOnlyTheWheelAndAFrameThatFillsThePage) {
+  Open(R"html(<body style="height:3000px"><div style="height:200px;overflow:clip"
+      onwheel="inner.style.translate = `0 ${-Math.max(event.deltaY, 0)}px`"><p id=inner style="margin:0;height:900px">a</div>)html");
+  EXPECT_THAT(Do("scroll", On("div", {{"direction", "up"}})), Has(R"({"scrolled": false})"));
+  EXPECT_THAT(Do("scroll", On("div", {{"direction", "down"}})), Has(R"({"scrolled": true, "y": 500})"));
+  site.Add("/long", {.body = "<p style='height:3000px'>a"});
+  Open("<iframe style='width:98vw;height:100vh' src='" + site.UrlAt("localhost", "/long") + "'></iframe>");
+  EXPECT_THAT(Do("scroll", {{"direction", "down"}}), Has(R"({"scrolled": true, "y": 500})"));
+  EXPECT_THAT(Do("scroll", On("iframe", {{"direction", "down"}})), Has(R"({"y": 1000})"));
+}
+
 TEST_F(PointerTest, ReachesWrappedLinksAndWhatStickyBarsOrShadowRootsHide) {
   Open(
       R"html(<p style="width:200px;font:20px monospace">xxxxxxxxxxxx <a href=# onclick="log('link')">yy zzz</a> xxxxxxxxx</p>
@@ -199,6 +243,15 @@ TEST_F(PointerTest, ClicksACardBesideItsButtonAndAButtonThatPulses) {
   Do("click", On("#card"));
   Do("click", On("text=Sign in now"));
   EXPECT_EQ(Log(), "card pulsing");
+}
+
+TEST_F(PointerTest, ARefInAListsOnlyRowDiesWhenItsTextIsReplacedButNotAddedTo) {
+  Open("<table><tr><th>State<th>Order<tr><td>Pending<td id=n>17<td><button>Void</button></table>");
+  const std::string ref = RefOf(Do("snapshot"), "button", "Void");
+  stream.Eval("n.append(Object.assign(document.createElement('i'), {textContent: 'overdue'}))");
+  Do("hover", On(ref));
+  stream.Eval("n.textContent = 18");
+  EXPECT_THAT(Try("click", On(ref)), FailsWith("engine_error", "stale_ref"));
 }
 
 TEST_F(PointerTest, ADragThatChangesNothingIsNoSuccess) {

@@ -219,6 +219,8 @@ Task<> Driver::Report(v1::CommandResponse reply, Outcome& outcome) {
     absl::StrAppend(&outcome.remark, dialog.accepted() ? " accepted " : " dismissed ", dialog.type(), " ",
                     Quote(secrets.Redact(dialog.message())));
   }
+  for (const std::string& field : effects.changed_fields())
+    absl::StrAppend(&outcome.remark, " the page has since changed ", field);
   if (reply.has_download()) CO_RETURN_IF_ERROR(Keep(std::move(*reply.mutable_download()), outcome));
   while (downloads_due_ > 0) {
     v1::CommandRequest request;

@@ -13,6 +13,23 @@ bool IsGone(const absl::Status& status) {
   return reason == kNavigated || reason == cdp::kTargetClosed || reason == "frame_detached";
 }
 
+// No script can see another world's listeners, but the protocol can, given the page's own object for the node.
+Task<bool> AnyListensForClicks(const Call& call, Frame& frame, std::string_view elements) {
+  const auto channel = frame.channel();
+  CO_ASSIGN_OR_RETURN(const std::vector<Json> nodes, co_await DescribeElements(call, frame, elements));
+  bool listens = false;
+  for (const Json& node : nodes) {
+    const Json request = {{"backendNodeId", IntAt(node, "backendNodeId")}, {"objectGroup", "browserd"}};
+    const Json resolved = (co_await channel->Send(call, "DOM.resolveNode", request)).value_or(Json());
+    const Json object = Pick(At(resolved, "object"), {"objectId"});
+    const Json found = (co_await channel->Send(call, "DOMDebugger.getEventListeners", object)).value_or(Json());
+    for (const Json& listener : At(found, "listeners")) listens = listens || StringAt(listener, "type") == "click";
+  }
+  frame.ReleaseObjects();
+  CO_RETURN_IF_ERROR(call.Check());
+  co_return listens;
+}
+
 }  // namespace
 
 Action::Action(Scope& scope, Input input)
@@ -72,7 +89,8 @@ Task<> Action::WatchOtherFrames(const Json& aimed) {
     point_ = again.point;
   }
   watching_main_ = true;
-  co_return (co_await main.Run(call, "startWatch", {{"pointer", "elsewhere"}})).status();
+  co_return (co_await main.Run(call, "startWatch", {{"pointer", "elsewhere"}, {"stopSubmission", !may_submit_}}))
+      .status();
 }
 
 Task<Json> Action::AimAtWhatever(std::optional<Point> point) {
@@ -115,10 +133,10 @@ Task<> Action::Await(const cdp::Reply& reply) const {
   co_return IsGone(outcome) ? absl::OkStatus() : outcome;
 }
 
-Task<Json> Action::Finish(std::string_view report, const Json& query) {
+Task<Json> Action::Finish(std::string_view report) {
   const Call& call = scope_.call;
   watching_ = false;
-  absl::StatusOr<Json> outcome = co_await frame_->Run(call, "finish", {{"report", report}, {"locator", query}});
+  absl::StatusOr<Json> outcome = co_await frame_->Run(call, "finish", {{"report", report}});
   if (IsGone(outcome.status()) || (Is(outcome.status(), code::kTimeout) && scope_.page().navigation().pending()))
     co_return Json();
   CO_RETURN_IF_ERROR(outcome);
@@ -126,6 +144,11 @@ Task<Json> Action::Finish(std::string_view report, const Json& query) {
     watching_main_ = false;
     CO_ASSIGN_OR_RETURN(const Json outside, co_await scope_.page().main_frame().Run(call, "finish"));
     if (outside.contains("missed")) (*outcome)["missed"] = At(outside, "missed");
+  }
+  if (At(*outcome, "unclicked") == "if heard") {
+    const absl::StatusOr<bool> listens = co_await AnyListensForClicks(call, *frame_, "unclickedElements");
+    if (!IsGone(listens.status())) CO_RETURN_IF_ERROR(listens);
+    if (!listens.value_or(false)) outcome->erase("unclicked");
   }
   if (outcome->contains("copied")) scope_.workspace().clipboard = StringAt(*outcome, "copied");
   if (FlagAt(*outcome, "stoppedSubmission")) {

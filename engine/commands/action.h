@@ -39,7 +39,7 @@ class Action {
 
   // Ends the watch and gives what it saw, with the element's "held", "chosen" or "checked" state if `report` names
   // one. Null if the document has gone or is going.
-  Task<Json> Finish(std::string_view report = "", const Json& query = {});
+  Task<Json> Finish(std::string_view report = "");
 
  private:
   bool holds_actions() const;

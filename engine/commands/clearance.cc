@@ -103,12 +103,26 @@ absl::Status ClearScript(Scope& scope, const std::string& script) {
   constexpr std::string_view kMeans = "a script";
   RETURN_IF_ERROR(scope.session().logins().CheckNoPassword(kMeans));
   RETURN_IF_ERROR(Clear(scope, {Input::Kind::kScript, "run the script", script}));
+  scope.frame()->Tell("standAside");
   return scope.session().logins().AllowExposing(kMeans);
 }
 
 absl::Status HoldSubmission(Scope& scope, const std::shared_ptr<Frame>& frame, const Json& form) {
   return File(scope, {.fingerprint = FingerprintOf(*frame, form), .submitting_frame = frame}, v1::CATEGORY_SUBMIT,
               {.verb = "submit the form"}, form);
+}
+
+Task<> HoldLateSubmission(Scope& scope) {
+  const std::shared_ptr<Frame> frame = scope.workspace().effects.TakeLateSubmission();
+  if (!frame) co_return absl::OkStatus();
+  if (!scope.session().held_categories().contains(v1::CATEGORY_SUBMIT)) {
+    frame->Tell("resumeSubmission");
+    co_return absl::OkStatus();
+  }
+  // The command's own time may have run out, waiting for this very form.
+  const Call brief = scope.session().life().Within(1s);
+  const Json form = (co_await frame->Run(brief, "stoppedSubject")).value_or(Json());
+  co_return form.is_null() ? absl::OkStatus() : HoldSubmission(scope, frame, form);
 }
 
 }  // namespace browserd

@@ -20,6 +20,9 @@ absl::Status ClearScript(Scope& scope, const std::string& script);
 // For a submission that an input set off unforeseen, and that the page script has stopped.
 absl::Status HoldSubmission(Scope& scope, const std::shared_ptr<Frame>& frame, const Json& form);
 
+// The same for one that came after its input was over, if there has been one since this was last asked.
+Task<> HoldLateSubmission(Scope& scope);
+
 std::string FingerprintOf(const Frame& frame, const Json& subject);
 absl::Status ApprovalIsVoid();
 

@@ -3,6 +3,7 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 
+#include "engine/commands/clearance.h"
 #include "engine/commands/handlers.h"
 #include "engine/commands/looking.h"
 #include "engine/commands/opening.h"
@@ -31,6 +32,13 @@ Duration BudgetOf(const v1::CommandRequest& request, const BrowserProfile& profi
   const int64_t pauses = (asks_model ? 120'000 : 0) + request.wait().ms() +
                          (int64_t{request.type().delay()} + 5) * std::ssize(request.type().text());
   return std::min<Duration>((profile.settings.default_timeout_ms() + pauses) * 1ms, 901s);
+}
+
+// Whether nothing is lost if the command's result is replaced by a hold.
+bool MayGiveWayToHold(const v1::CommandRequest& request) {
+  const v1::CommandTraits& traits = TraitsOf(request);
+  return (traits.acts() || traits.read_only()) && !request.has_download() && !request.has_screencast() &&
+         !request.has_confirm() && !request.has_console() && !request.has_errors();
 }
 
 }  // namespace
@@ -266,6 +274,12 @@ Task<> Dispatcher::Perform(Scope& scope, v1::CommandResponse& response) {
     scope.session().Note("blocked", {{"code", CodeOf(fence_refusal)}, {"error", fence_refusal.message()}});
     response.clear_result();
     outcome = fence_refusal;
+  }
+  if (MayGiveWayToHold(request) && (outcome.ok() || Is(outcome, code::kTimeout))) {
+    if (absl::Status held = co_await HoldLateSubmission(scope); !held.ok()) {
+      response.clear_result();
+      outcome = std::move(held);
+    }
   }
   if (ReasonOf(outcome) == "page_frozen") tab->frozen = true;
   if (outcome.ok() && request.has_include())

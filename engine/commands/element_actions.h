@@ -31,7 +31,7 @@ Task<std::vector<std::string>> Choose(Scope& scope, const Locator& locator, cons
 bool HoldsSecret(const Scope& scope, const std::string& text);
 
 Task<v1::FillResult> FillIn(Scope& scope, const Locator& locator, const std::string& text);
-Task<> TypeInto(Scope& scope, const Locator& locator, const v1::Type& typing);
+Task<v1::TypeResult> TypeInto(Scope& scope, const Locator& locator, const v1::Type& typing);
 
 // With a locator, focuses its element first.
 Task<> PressKey(Scope& scope, const Locator* locator, const std::string& chord);

@@ -136,8 +136,7 @@ Task<> SetChecked(Scope& scope, const Locator& locator, bool checked) {
                       "no_effect");
     }
     CO_RETURN_IF_ERROR(co_await locator.frame->AwaitChange(scope.call));
-    outcome = (co_await locator.frame->Run(scope.call, "finish", {{"report", "checked"}, {"locator", locator.query}}))
-                  .value_or(Json());
+    outcome = (co_await locator.frame->Run(scope.call, "finish", {{"report", "checked"}})).value_or(Json());
   }
   co_return scope.call.Check().ok() || !outcome.is_null() ? absl::OkStatus() : scope.call.Check();
 }

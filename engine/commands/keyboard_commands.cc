@@ -1,4 +1,5 @@
 // Text entry, keys and the clipboard.
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 
@@ -58,8 +59,26 @@ Task<> RunShortcut(Scope& scope, Shortcut shortcut) {
 
 // Real input goes wherever the focus is by then, which another site's frame can take at any moment. So a secret is
 // put in from within the field's own document.
-Task<> InsertSecret(Scope& scope, Action& action, std::string_view mode, std::string_view text) {
+Task<> InsertFromWithin(Scope& scope, Action& action, std::string_view mode, std::string_view text) {
   co_return (co_await action.frame()->Run(scope.call, "insertText", {{"mode", mode}, {"text", text}})).status();
+}
+
+Task<> SendChord(Action& action, const std::vector<Key>& keys) {
+  cdp::Reply last;
+  for (const Key& key : keys) action.devices().KeyDown(key);
+  for (const Key& key : keys | std::views::reverse) last = action.devices().KeyUp(key);
+  co_return co_await action.Await(last);
+}
+
+// Leaves the field focused, with what `mode` replaces selected.
+Task<Json> AimAtField(Action& action, const Locator& locator, std::string_view mode, std::string_view text) {
+  const Json request = {{"purpose", "enter"}, {"entry", {{"mode", mode}, {"text", text}}}};
+  CO_ASSIGN_OR_RETURN(Json aimed, co_await action.AimAt(locator, request));
+  if (aimed.contains("keys")) {
+    CO_ASSIGN_OR_RETURN(const std::vector<Key> keys, ParseChord(StringAt(aimed, "keys")));
+    CO_RETURN_IF_ERROR(co_await SendChord(action, keys));
+  }
+  co_return aimed;
 }
 
 struct Typing {
@@ -77,7 +96,7 @@ Task<> SendTyping(Scope& scope, Action& action, std::string_view text, Typing ho
     const bool insert = character == "\t" || (spare_space && character == " ");
     InputDevices& keyboard = action.devices();
     if (how.secret && character != "\n" && character != "\r") {
-      CO_RETURN_IF_ERROR(co_await InsertSecret(scope, action, "type", character));
+      CO_RETURN_IF_ERROR(co_await InsertFromWithin(scope, action, "type", character));
     } else {
       CO_RETURN_IF_ERROR(
           co_await action.Await(insert ? keyboard.Insert(character) : keyboard.TapAlone(KeyForCharacter(character))));
@@ -87,18 +106,32 @@ Task<> SendTyping(Scope& scope, Action& action, std::string_view text, Typing ho
   co_return absl::OkStatus();
 }
 
+absl::Status CheckNotDiverted(const Locator& locator, const Json& outcome) {
+  if (!outcome.contains("diverted")) return absl::OkStatus();
+  return Error(code::kEngineError,
+               absl::StrCat("the page moved the focus from ", StringAt(locator.query, "shown"), " to ",
+                            StringAt(outcome, "diverted"), ", which was kept from getting the text"),
+               "focus_lost");
+}
+
 absl::Status Mismatch(const Locator& locator, const Json& held) {
-  const std::string holds = FlagAt(held, "secret") ? "something else" : Quote(StringAt(held, "value"));
+  std::string holds = FlagAt(held, "secret") ? "something else" : Quote(StringAt(held, "value"));
+  if (held.contains("strayedTo"))
+    absl::StrAppend(&holds, ", and the focus is in ", StringAt(held, "strayedTo"), ", which may have had the text");
   return Error(code::kEngineError,
                absl::StrCat("the page did not take the text as it was entered: ", StringAt(locator.query, "shown"),
                             " now holds ", holds),
                "value_mismatch");
 }
 
+bool HoldsAsCents(std::string_view entered, const Json& held) {
+  return !FlagAt(held, "secret") && ReadsAsCents(entered, StringAt(held, "value"));
+}
+
 bool TookTyping(std::string_view before, std::string_view typed, const Json& held) {
   const std::string& after = StringAt(held, "value");
   if (FlagAt(held, "picked")) return !after.empty() && after != before;
-  return FlagAt(held, "passedOn") ||
+  return FlagAt(held, "tookAll") ||
          (ShowsTyping(before, typed, after) && (!FlagAt(held, "secret") || ShowsExactly(typed, after)));
 }
 
@@ -109,10 +142,7 @@ Task<v1::FillResult> Fill(Scope& scope, const v1::Fill& args) {
 
 Task<v1::TypeResult> Type(Scope& scope, const v1::Type& args) {
   CO_ASSIGN_OR_RETURN(const Locator locator, scope.Locate(args.selector()));
-  CO_RETURN_IF_ERROR(co_await TypeInto(scope, locator, args));
-  v1::TypeResult result;
-  result.set_typed(true);
-  co_return result;
+  co_return co_await TypeInto(scope, locator, args);
 }
 
 Task<v1::PressResult> Press(Scope& scope, const v1::Press& args) {
@@ -186,45 +216,57 @@ bool HoldsSecret(const Scope& scope, const std::string& text) { return scope.ses
 
 Task<v1::FillResult> FillIn(Scope& scope, const Locator& locator, const std::string& text) {
   Action action(scope, {kInsertion, text.empty() ? "clear" : "fill", text});
-  CO_ASSIGN_OR_RETURN(
-      const Json aimed,
-      co_await action.AimAt(locator, {{"purpose", "enter"}, {"entry", {{"mode", "fill"}, {"text", text}}}}));
+  CO_ASSIGN_OR_RETURN(const Json aimed, co_await AimAtField(action, locator, "fill", text));
   if (!FlagAt(aimed, "done") && HoldsSecret(scope, text)) {
-    CO_RETURN_IF_ERROR(co_await InsertSecret(scope, action, "fill", text));
+    CO_RETURN_IF_ERROR(co_await InsertFromWithin(scope, action, "fill", text));
   } else if (!FlagAt(aimed, "done")) {
     CO_RETURN_IF_ERROR(
         co_await action.Await(text.empty() ? action.devices().TapAlone(DeleteKey()) : action.devices().Insert(text)));
   }
-  CO_ASSIGN_OR_RETURN(const Json outcome, co_await action.Finish("held"));
+  CO_ASSIGN_OR_RETURN(Json outcome, co_await action.Finish("held"));
+  CO_RETURN_IF_ERROR(CheckNotDiverted(locator, outcome));
+  if (HoldsAsCents(text, At(outcome, "held"))) {
+    CO_RETURN_IF_ERROR(co_await InsertFromWithin(scope, action, "fill", WithCents(text)));
+    CO_ASSIGN_OR_RETURN(outcome, co_await action.Finish("held"));
+  }
   const Json& held = At(outcome, "held");
   const std::string& value = StringAt(held, "value");
   v1::FillResult result;
   result.set_filled(true);
-  if (!held.contains("value") || value == text) co_return result;
+  if (!held.contains("value") || value == text || FlagAt(held, "tookAll")) co_return result;
   if (!IsReformatting(text, value) || (FlagAt(held, "secret") && !ShowsExactly(text, value)))
     co_return Mismatch(locator, held);
   if (!FlagAt(held, "secret")) result.set_value(Shorten(value, 2000));
   co_return result;
 }
 
-Task<> TypeInto(Scope& scope, const Locator& locator, const v1::Type& typing) {
+Task<v1::TypeResult> TypeInto(Scope& scope, const Locator& locator, const v1::Type& typing) {
   const std::string_view text = typing.text();
   // Enter often sends and empties the field, so the check comes before it.
   const std::string_view first_line = text.substr(0, text.find_first_of("\r\n"));
   const Typing how{.delay = typing.delay() * 1ms, .secret = HoldsSecret(scope, typing.text())};
   Action action(scope, {kTyping, "type", typing.text()});
-  const Json entry = {{"mode", typing.clear() ? "retype" : "type"}, {"text", first_line}};
-  CO_ASSIGN_OR_RETURN(const Json aimed, co_await action.AimAt(locator, {{"purpose", "enter"}, {"entry", entry}}));
+  CO_ASSIGN_OR_RETURN(const Json aimed, co_await AimAtField(action, locator, typing.clear() ? "retype" : "type", first_line));
   if (!FlagAt(aimed, "done")) {
     if (typing.clear()) CO_RETURN_IF_ERROR(co_await action.Await(action.devices().TapAlone(DeleteKey())));
     CO_RETURN_IF_ERROR(co_await SendTyping(scope, action, first_line, how));
   }
-  const absl::StatusOr<Json> held = co_await action.frame()->Run(scope.call, "heldAfterTyping");
+  const Json typed = (co_await action.frame()->Run(scope.call, "afterTyping")).value_or(Json());
+  CO_RETURN_IF_ERROR(CheckNotDiverted(locator, typed));
+  const Json& held = At(typed, "held");
   const std::string before = typing.clear() || FlagAt(aimed, "done") ? "" : StringAt(aimed, "held", "value");
-  if (held.ok() && held->contains("value") && !first_line.empty() && !TookTyping(before, first_line, *held))
-    co_return Mismatch(locator, *held);
+  v1::TypeResult result;
+  result.set_typed(true);
+  // Digits alone are how a person types into a field for cents.
+  if (std::ranges::all_of(first_line, absl::ascii_isdigit) && StringAt(held, "value") != before &&
+      HoldsAsCents(first_line, held)) {
+    result.set_value(StringAt(held, "value"));
+  } else if (held.contains("value") && !first_line.empty() && !TookTyping(before, first_line, held)) {
+    co_return Mismatch(locator, held);
+  }
   CO_RETURN_IF_ERROR(co_await SendTyping(scope, action, text.substr(first_line.size()), how));
-  co_return (co_await action.Finish()).status();
+  CO_RETURN_IF_ERROR(co_await action.Finish());
+  co_return result;
 }
 
 Task<> PressKey(Scope& scope, const Locator* locator, const std::string& chord) {
@@ -241,10 +283,7 @@ Task<> PressKey(Scope& scope, const Locator* locator, const std::string& chord) 
        absl::StrCat("press", keys.size() > 1 ? " with " + chord.substr(0, chord.rfind('+', chord.size() - 2)) : ""),
        keys.back().name});
   CO_RETURN_IF_ERROR(co_await action.AimBlindly());
-  cdp::Reply last;
-  for (const Key& key : keys) action.devices().KeyDown(key);
-  for (const Key& key : keys | std::views::reverse) last = action.devices().KeyUp(key);
-  CO_RETURN_IF_ERROR(co_await action.Await(last));
+  CO_RETURN_IF_ERROR(co_await SendChord(action, keys));
   co_return (co_await action.Finish()).status();
 }
 

@@ -17,6 +17,12 @@ std::string ButtonOf(v1::MouseButton button) {
   return button == v1::MOUSE_BUTTON_UNSPECIFIED ? "left" : Spelling(button);
 }
 
+std::string_view FaultOfClick(const Json& outcome) {
+  if (FlagAt(outcome, "unseen")) return "was not seen to get the click";
+  if (FlagAt(outcome, "slipped")) return "moved or was replaced between press and release";
+  return outcome.contains("unclicked") ? "was pressed, but got no click, since it was then hidden or covered" : "";
+}
+
 Task<Json> TryClick(Scope& scope, const Locator& locator, const ClickOptions& options) {
   Action action(scope, {kPointer, options.count == 2 ? "double-click" : "click"});
   CO_ASSIGN_OR_RETURN(Json aimed, co_await action.TryAimAt(locator, options.request));
@@ -177,7 +183,14 @@ Task<v1::ScrollResult> Scroll(Scope& scope, const v1::Scroll& args) {
   const bool vertical = args.direction() == v1::Scroll::DIRECTION_UP || args.direction() == v1::Scroll::DIRECTION_DOWN;
   const int distance = (args.has_px() ? args.px() : 500) * (back ? -1 : 1);
   CO_RETURN_IF_ERROR(Clear(scope, {kScroll, "scroll " + Spelling(args.direction())}));
-  CO_ASSIGN_OR_RETURN(const Json moved, co_await scope.Ask(pane, "scroll", {{"dx", vertical ? 0 : distance}, {"dy", vertical ? distance : 0}}));
+  const Json by = {{"dx", vertical ? 0 : distance}, {"dy", vertical ? distance : 0}};
+  CO_ASSIGN_OR_RETURN(Json moved, co_await scope.Ask(pane, "scroll", by));
+  while (FlagAt(moved, "inFrame")) {
+    CO_ASSIGN_OR_RETURN(const std::string child, co_await FrameIdOf(scope.call, *pane.frame, "rememberedElement"));
+    pane = {scope.page().frames().Find(child)};
+    if (!pane.frame) co_return Error(code::kEngineError, "the frame to scroll has no document yet", "not_scrollable");
+    CO_ASSIGN_OR_RETURN(moved, co_await scope.Ask(pane, "scroll", by));
+  }
   // Scroll events and observers run with the next frame.
   if (FlagAt(moved, "moved")) CO_RETURN_IF_ERROR(co_await pane.frame->AwaitDrawn(scope.call));
   v1::ScrollResult result;
@@ -201,7 +214,7 @@ Task<v1::ScrollResult> Scrollintoview(Scope& scope, const v1::Scrollintoview& ar
 
 Task<Json> SendClick(Action& action, const Locator& locator, const ClickOptions& options) {
   CO_RETURN_IF_ERROR(co_await action.Await(action.devices().Click(action.point(), options.button, options.count)));
-  CO_ASSIGN_OR_RETURN(Json outcome, co_await action.Finish(options.report, locator.query));
+  CO_ASSIGN_OR_RETURN(Json outcome, co_await action.Finish(options.report));
   const std::string& shown = StringAt(locator.query, "shown");
   // The page was kept from seeing this click, so it is the one case in which clicking again is safe.
   if (outcome.contains("missed")) {
@@ -209,15 +222,12 @@ Task<Json> SendClick(Action& action, const Locator& locator, const ClickOptions&
                     absl::StrCat(StringAt(outcome, "missed"), " gets in the way of ", shown, " as the pointer arrives"),
                     "covered");
   }
-  if (FlagAt(outcome, "unseen") || FlagAt(outcome, "slipped")) {
-    co_return Error(code::kEngineError,
-                    absl::StrCat(shown,
-                                 FlagAt(outcome, "unseen") ? " did not get the click"
-                                                           : " moved or was replaced between press and release",
-                                 "; look at the page before trying again"),
-                    "no_effect");
-  }
-  co_return outcome;
+  // A box that is as it was wanted needs no other proof.
+  if (outcome.contains("checked") && At(outcome, "checked") == At(options.request, "checked")) co_return outcome;
+  const std::string_view fault = FaultOfClick(outcome);
+  if (fault.empty()) co_return outcome;
+  co_return Error(code::kEngineError, absl::StrCat(shown, " ", fault, "; look at the page before trying again"),
+                  "no_effect");
 }
 
 Task<Json> ClickOn(Scope& scope, const Locator& locator, const ClickOptions& options) {

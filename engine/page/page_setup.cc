@@ -14,6 +14,9 @@ PageSetup SetupFor(const v1::BrowserSettings& settings, Purpose purpose, const s
   Json& metrics = setup["Emulation.setDeviceMetricsOverride"] = DeviceMetrics(settings.viewport());
   // The page lays out at full size, but only one pixel of it is drawn.
   if (purpose == Purpose::kRead) metrics["dontSetVisibleSize"] = true;
+  // How our script speaks up between calls. A page's own world does not get it.
+  if (purpose == Purpose::kCommands)
+    setup["Runtime.addBinding"] = {{"name", "reportToServer"}, {"executionContextName", "browserd"}};
   if (settings.timezone() != DefaultSettings().timezone()) {
     setup["Emulation.setTimezoneOverride"] = {{"timezoneId", settings.timezone()}};
   }

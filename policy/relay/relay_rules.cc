@@ -209,6 +209,7 @@ const Rules& PageRules() {
       {"Page.startScreencast", AsItIs},
       {"Page.stopLoading", AsItIs},
       {"Page.stopScreencast", AsItIs},
+      {"Runtime.addBinding", AsItIs},
       {"Runtime.callFunctionOn", AsItIs},
       {"Runtime.enable", AsItIs},
       {"Runtime.evaluate", PlainScript},

@@ -14,10 +14,12 @@ import {
   requireEditable,
   takeFocus,
 } from "./editing";
+import { editorInputFor, editorOf, selectingKeys } from "./editors";
 import { FILE_INPUT } from "./files";
+import { stopFollowing } from "./late_changes";
 import { type Locator, locateOne } from "./locate";
-import { boxOf, closest, isConnected, matches } from "./native";
-import { mayBeMoving, type Point, reaches, type Spot, spotOn, surfacesOf } from "./pointing";
+import { boxOf, closest, isConnected, matches, tagOf } from "./native";
+import { mayBeMoving, type Point, reaches, type Spot, spotOn, surfacesOf, widgetFor } from "./pointing";
 import { type Subject, subjectOf } from "./subject";
 import { remember, runsCallbacks, startWatch } from "./watch";
 
@@ -44,14 +46,22 @@ interface Aimed extends Partial<Point> {
   /** No input needs to be sent. */
   done?: boolean;
   held?: Held;
+  /** A chord to press before the text. */
+  keys?: string;
   chosen?: string[];
   isDownload?: boolean;
   wasMixed?: boolean;
 }
 
-function controlFor(element: Element, purpose: Aim["purpose"]): Element {
+let latest: Aim | undefined;
+
+export function lastAim(): Aim | undefined {
+  return latest;
+}
+
+export function controlFor(element: Element, purpose: Aim["purpose"]): Element {
   const css = { check: CHECKABLE, enter: EDITABLE, select: "select", upload: FILE_INPUT }[purpose as string];
-  return css ? controlOf(element, css) : element;
+  return (purpose === "enter" && editorInputFor(element)) || (css ? controlOf(element, css) : element);
 }
 
 function isAlreadySet(element: Element, wanted: boolean): boolean {
@@ -89,16 +99,17 @@ async function travels(element: Element): Promise<boolean> {
 
 async function findSpot(element: Element, purpose: Aim["purpose"]): Promise<Spot> {
   const byKeyboard = purpose === "enter" || purpose === "select" || purpose === "focus";
+  const standIn = byKeyboard ? (editorOf(element) ?? widgetFor(element)) : null;
   // What is being dragged, or a picture of it, often lies over the place to drop it.
   const accepts = (hit: Element): boolean =>
-    purpose === "drop" || reaches(hit, element) || (byKeyboard && isDecoration(hit, element));
+    purpose === "drop" || reaches(hit, standIn ?? element) || (byKeyboard && isDecoration(hit, element));
   let obstacle = new Refusal("hidden", `${describe(element)} is not visible; open or hover over what holds it first`);
-  for (const surface of surfacesOf(element)) {
+  for (const surface of surfacesOf(standIn ?? element)) {
     if (runsCallbacks && !byKeyboard && purpose !== "drop" && mayBeMoving(surface) && (await travels(surface))) {
       throw new Refusal("moving", `${describe(element)} keeps moving`);
     }
     try {
-      return spotOn(surface, accepts);
+      return spotOn(surface, accepts, tagOf(element) === "area" ? element : undefined);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       obstacle = error;
@@ -109,16 +120,24 @@ async function findSpot(element: Element, purpose: Aim["purpose"]): Promise<Spot
 
 function makeReady(element: Element, request: Aim): Aimed {
   const { purpose, entry, options } = request;
-  if (entry) return { done: prepareEntry(element, entry), held: heldBy(element) };
+  if (entry || options) stopFollowing(element);
+  if (entry) {
+    const keys = editorOf(element) ? selectingKeys(entry.mode !== "type") : undefined;
+    return { done: prepareEntry(element, entry), held: heldBy(element), keys };
+  }
   if (options) return { chosen: chooseOptions(element, options) };
   if (purpose === "focus") takeFocus(element);
-  return { isDownload: closest(element, "a[href][download]") !== null, wasMixed: checkedState(element) === "mixed" };
+  return {
+    isDownload: closest(element, ":is(a, area)[href][download]") !== null,
+    wasMixed: checkedState(element) === "mixed",
+  };
 }
 
 export async function aim(request: Aim): Promise<Aimed> {
   const { purpose } = request;
   const element = controlFor(locateOne(request.locator), purpose);
   remember(element);
+  latest = request;
   const takesInput = purpose !== "hover" && purpose !== "drag" && purpose !== "drop";
   const alreadySet = purpose === "check" && isAlreadySet(element, request.checked === true);
   if (alreadySet) return { done: true };
@@ -140,21 +159,9 @@ export async function aim(request: Aim): Promise<Aimed> {
   }
   startWatch({
     pointer: byPointer && purpose !== "drag" ? "element" : undefined,
+    keyboard: purpose === "enter",
     stopSubmission: request.stopSubmission,
     changes: purpose === "drop",
   });
   return { x: spot?.x, y: spot?.y, scrolled: spot?.scrolled, done: isFileInput, ...makeReady(element, request) };
-}
-
-/** The state of a checkbox after a click, looking again if the page has rebuilt it. */
-export function checkedNow(element: Element | null, locator: Locator): boolean | "mixed" | undefined {
-  if (element && !isConnected(element) && locator.by !== "ref") {
-    try {
-      const rebuilt = checkedState(controlFor(locateOne(locator), "check"));
-      if (rebuilt === checkedState(element) || !matches(element, "input")) return rebuilt;
-    } catch {
-      // It has gone for good, so its last state stands.
-    }
-  }
-  return element ? checkedState(element) : undefined;
 }

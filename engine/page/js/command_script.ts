@@ -1,12 +1,13 @@
 // The bundle for sessions that take commands.
-import { aim, checkedNow } from "./aim";
+
+import { aim } from "./aim";
 import { bridgeTo, Refusal } from "./bridge";
 import { copySelection, offerPaste } from "./clipboard";
 import { documentRoot, suspectsClosedRoots } from "./content";
 import { describe } from "./describe";
-import { focusedElement } from "./dom";
-import { chosenOptions, type Entry, type Held, heldBy, insertText, successorOf } from "./editing";
+import { type Entry, insertText } from "./editing";
 import { fetchFile, forgetFileParts, giveFiles, receiveFilePart } from "./files";
+import { afterTyping, finish } from "./input_result";
 import {
   boxOnScreen,
   describeAll,
@@ -17,28 +18,22 @@ import {
   sameOriginUrl,
   storage,
 } from "./inspect";
+import { stopFollowing } from "./late_changes";
 import { isFrame } from "./legibility";
 import { type Locator, locateFirst, locateOne } from "./locate";
 import { enterPassword, findLoginForm, loginAftermath } from "./login_form";
 import { tagOf } from "./native";
 import { annotate, legibleText, mask, removeOverlay, textsToMask } from "./overlay";
 import { wipePasswords } from "./password_wipe";
+import { unclickedElements } from "./pointer_watch";
 import { throughFrame } from "./pointing";
 import { reading } from "./reading";
 import { elementOf, nextRef, setNextRef } from "./refs";
 import { scroll, scrollIntoView } from "./scrolling";
 import { noteListeners, snapshotOf } from "./snapshot";
 import { landing, type Subject, subjectOf } from "./subject";
-import {
-  finishWatch,
-  remember,
-  rememberedElement,
-  resumeSubmission,
-  startWatch,
-  stoppedForm,
-  stopWatch,
-  takeCopied,
-} from "./watch";
+import { resumeSubmission, stoppedForm } from "./submission_guard";
+import { remember, rememberedElement, standAside, startWatch, stopWatch, takeCopied } from "./watch";
 
 /** Refs are numbered across the session, so C++ says where to go on from and hears how far they got. */
 function issuingRefs<Argument, Result>(work: (argument: Argument) => Result) {
@@ -68,28 +63,9 @@ function linkOf({ locator }: { locator: Locator }): Subject {
   return subject;
 }
 
-/** A row of one-digit boxes passes the focus on with each key, and then no one box holds the text. */
-function heldAfterTyping(): Held & { passedOn: boolean } {
-  const element = rememberedElement();
-  const held = heldBy(element);
-  const focused = focusedElement();
-  return {
-    ...held,
-    passedOn: !!held.value && held.value.length <= 4 && focused !== element && !!focused?.matches(":read-write"),
-  };
-}
-
-/** Ends an action, with what its element holds by then. */
-async function finish({ report, locator }: { report?: string; locator: Locator }): Promise<unknown> {
-  const element = rememberedElement();
-  const outcome = await finishWatch();
-  if (report === "held") return { ...outcome, held: heldBy(element) };
-  if (report === "chosen") return { ...outcome, chosen: chosenOptions(successorOf(element)) };
-  return report === "checked" ? { ...outcome, checked: checkedNow(successorOf(element), locator) } : outcome;
-}
-
 exported = bridgeTo({
   ...reading,
+  afterTyping,
   aim,
   annotate,
   copySelection,
@@ -100,7 +76,10 @@ exported = bridgeTo({
   finish,
   giveFiles: (headers: Parameters<typeof giveFiles>[1], chooser?: Element): void =>
     giveFiles(chooser ?? rememberedElement(), headers),
-  insertText: (entry: Entry): void => insertText(rememberedElement(), entry),
+  insertText: (entry: Entry): void => {
+    stopFollowing(rememberedElement());
+    insertText(rememberedElement(), entry);
+  },
   landing,
   loginAftermath,
   noteListeners: (_: unknown, ...nodes: Node[]): void => noteListeners(nodes.filter((node) => node instanceof Element)),
@@ -117,12 +96,12 @@ exported = bridgeTo({
   scrollIntoView,
   boxOnScreen,
   forgetFileParts,
-  heldAfterTyping,
   linkOf,
   requireState,
   requireText,
   sameOriginUrl,
   snapshot: issuingRefs(snapshot),
+  standAside,
   startWatch,
   stoppedSubject: (): unknown => {
     const form = stoppedForm();
@@ -137,5 +116,6 @@ exported = bridgeTo({
   textsToMask,
   throughFrame,
   title: (): string => document.title.slice(0, 4000),
+  unclickedElements,
   wipePasswords,
 });

@@ -56,7 +56,10 @@ export function isVisible(element: Element): boolean {
   const pending: Element[] = [element];
   for (let next = pending.pop(); next; next = pending.pop()) {
     if (checkVisibility(next, { visibilityProperty: true })) {
-      if (hasArea(boxOf(next))) return true;
+      const box = boxOf(next);
+      // The box of a straight SVG line leaves out its stroke.
+      if (hasArea(box) || (box.width + box.height > 0 && next instanceof SVGElement && tagOf(next) !== "svg"))
+        return true;
       continue;
     }
     const style = getComputedStyle(next);

@@ -2,13 +2,15 @@
 import { Refusal } from "./bridge";
 import { describe } from "./describe";
 import { focusedElement, isWithin } from "./dom";
+import { drawnText, editContextOf, editorOf } from "./editors";
 import { holdsSecret } from "./legibility";
 import { normalizeSpace } from "./name";
-import { attributeOf, isConnected, matches, selectFirst, tagOf } from "./native";
+import { attributeOf, boxOf, isConnected, matches, selectFirst, tagOf } from "./native";
 import { visibleText } from "./text";
 
 type Field = HTMLInputElement | HTMLTextAreaElement;
 
+const MAX_CODE_BOX_PIXELS = 100;
 const TYPED_INPUTS = /^(?:email|number|password|search|tel|text|url)$/;
 const PICKED_INPUTS: Record<string, string> = {
   color: "#336699",
@@ -25,6 +27,7 @@ function isField(element: Element): element is Field {
 }
 
 export function isEditable(element: Element): boolean {
+  if (editContextOf(element)) return true;
   if (tagOf(element) !== "input")
     return tagOf(element) === "textarea" || (element as HTMLElement).isContentEditable === true;
   const { type } = element as HTMLInputElement;
@@ -108,6 +111,9 @@ export function prepareEntry(element: Element, { mode, text }: Entry): boolean {
     if (sets) setPickedValue(element as HTMLInputElement, text);
     return sets;
   }
+  const context = editContextOf(element);
+  context?.updateSelection(mode === "type" ? context.text.length : 0, context.text.length);
+  if (editorOf(element)) return false;
   const selection = getSelection();
   if (isField(element)) element.select();
   else selection?.selectAllChildren(element);
@@ -117,22 +123,26 @@ export function prepareEntry(element: Element, { mode, text }: Entry): boolean {
   return false;
 }
 
-/** Puts text into this document's focused field, taking the focus back first if it has left the document's fields. */
-export function insertText(aimedAt: Element | null, entry: Entry): void {
-  if (!aimedAt) throw new Refusal("stale_ref", "the page went on to another document while the text was entered");
-  const focused = focusedElement();
-  if (!focused || !isEditable(focused) || (entry.mode === "fill" && isConnected(aimedAt))) prepareEntry(aimedAt, entry);
-  document.execCommand("insertText", false, entry.text);
+/** A row of boxes for a code or a number passes the focus on as each is filled, and then no one box holds the text. */
+export function passesOn(field: Element, focused: Element | null): boolean {
+  if (!isField(field) || !focused || focused === field || !matches(focused, ":read-write")) return false;
+  const { length } = field.value;
+  const isSmall = (box: Element): boolean => boxOf(box).width <= MAX_CODE_BOX_PIXELS;
+  return length > 0 && length <= 4 && (length === field.maxLength || (isSmall(field) && isSmall(focused)));
 }
 
-/** The control that the page has rebuilt `element` as, or else `element`. */
-export function successorOf(element: Element | null): Element | null {
-  if (!element || isConnected(element)) return element;
-  const keys = ["id", "name", "value"].filter((key) => attributeOf(element, key));
-  if (!keys.includes("id") && !keys.includes("name")) return element;
-  const same = keys.map((key) => `[${key}="${CSS.escape(attributeOf(element, key) ?? "")}"]`).join("");
-  const [successor, other] = document.querySelectorAll(same);
-  return successor && !other ? successor : element;
+/** Whether text that is meant for `field` may go to `focused`. A page that rebuilds a field focuses the new one. */
+export function takesTextFor(field: Element, focused: Element | null): boolean {
+  if (!focused || !isEditable(focused)) return false;
+  return !isConnected(field) || isWithin(field, focused) || isWithin(focused, field) || passesOn(field, focused);
+}
+
+/** Puts text into a field from within its document, taking the focus back first if it has strayed. */
+export function insertText(aimedAt: Element | null, entry: Entry): void {
+  if (!aimedAt) throw new Refusal("stale_ref", "the page went on to another document while the text was entered");
+  if (!takesTextFor(aimedAt, focusedElement()) || (entry.mode === "fill" && isConnected(aimedAt)))
+    prepareEntry(aimedAt, entry);
+  document.execCommand("insertText", false, entry.text);
 }
 
 export interface Held {
@@ -143,15 +153,13 @@ export interface Held {
   picked: boolean;
 }
 
-export function heldBy(element: Element | null): Held {
-  // A page that rebuilds its field as it is typed in leaves the focus on the new one.
-  const field = element && isConnected(element) ? element : focusedElement();
-  if (!field || !isEditable(field)) return { secret: false, picked: false };
-  const value = isField(field)
-    ? field.value
-    : visibleText(field, 2e6)
-        .replace(/\u00a0/g, " ")
-        .replace(/\n$/, "");
+export function heldBy(field: Element): Held {
+  if (!isConnected(field) || !isEditable(field)) return { secret: false, picked: false };
+  const editor = editorOf(field);
+  const value =
+    isField(field) && !editor
+      ? field.value
+      : (editor ? drawnText(editor) : visibleText(field, 2e6)).replace(/\u00a0/g, " ").replace(/\n$/, "");
   return { value, secret: holdsSecret(field), picked: isField(field) && field.type in PICKED_INPUTS };
 }
 
@@ -187,7 +195,7 @@ export function chooseOptions(element: Element, wanted: string[]): string[] {
   return values;
 }
 
-export function chosenOptions(element: Element | null): string[] | undefined {
-  if (!element || !isConnected(element) || !selectFirst(element, "option")) return undefined;
+export function chosenOptions(element: Element): string[] | undefined {
+  if (!isConnected(element) || !selectFirst(element, "option")) return undefined;
   return [...(element as HTMLSelectElement).selectedOptions].map((option) => option.value);
 }

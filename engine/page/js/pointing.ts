@@ -2,7 +2,19 @@
 import { Refusal } from "./bridge";
 import { describe } from "./describe";
 import { flatChildren, flatParent, hasArea, isVisible, isWithin, shadowRootOf, textBoxOf } from "./dom";
-import { animationsOf, attributeOf, boxOf, closest, ELEMENT_NODE, matches, nodeTypeOf } from "./native";
+import {
+  animationsOf,
+  attributeOf,
+  boxOf,
+  closest,
+  ELEMENT_NODE,
+  matches,
+  nextElementOf,
+  nodeTypeOf,
+  selectFirst,
+  tagOf,
+} from "./native";
+import { areaBox, imagesOf, strokePoints } from "./shapes";
 
 export interface Point {
   x: number;
@@ -15,7 +27,7 @@ export interface Spot extends Point {
   scrolled: boolean;
 }
 
-export const CONTROLS = `a[href], button, input, select, textarea, summary, [role=button], [role=link], [role=checkbox],
+export const CONTROLS = `a[href], area[href], button, input, select, textarea, summary, [role=button], [role=link], [role=checkbox],
   [role=menuitem], [role=tab], [role=option], [role=switch], [role=radio]`;
 // The middle first, then towards the edges.
 const FRACTIONS: readonly (readonly [number, number])[] = [
@@ -27,6 +39,8 @@ const FRACTIONS: readonly (readonly [number, number])[] = [
   [0.04, 0.5],
   [0.96, 0.5],
 ];
+const WIDGETS = `[role=combobox], [role=listbox], [aria-haspopup=listbox], .select2-container, .chosen-container,
+  .selectize-control, .nice-select`;
 const MAX_STAND_IN_PIXELS = 64;
 const MOVING_PROPERTIES = /transform|translate|scale|rotate|left|top|right|bottom|inset|margin|width|height|offset/i;
 
@@ -50,8 +64,8 @@ function boxesOf(element: Element): DOMRect[] {
   return flatChildren(element).slice(0, 10).flatMap(inner);
 }
 
-function* pointsOn(element: Element): Generator<Point> {
-  const boxes = boxesOf(element);
+function* pointsOn(element: Element, area?: Element): Generator<Point> {
+  const boxes = area ? [areaBox(area, element)] : boxesOf(element);
   for (const [across, down] of FRACTIONS) {
     for (const box of boxes) {
       const left = Math.max(box.left, 0);
@@ -61,6 +75,7 @@ function* pointsOn(element: Element): Generator<Point> {
       if (width > 0 && height > 0) yield { x: left + width * across, y: top + height * down };
     }
   }
+  for (const { x, y } of strokePoints(element)) yield { x, y };
 }
 
 /** Whether `hit` is the small picture that a page draws over a checkbox or radio button in place of its own. */
@@ -82,11 +97,12 @@ export function reaches(hit: Element, element: Element): boolean {
 function search(
   element: Element,
   accepts: (hit: Element) => boolean,
+  area?: Element,
 ): { spot?: Point & { hit: Element }; cover?: Element } {
   let spot: (Point & { hit: Element }) | undefined;
   let cover: Element | undefined;
   const isControl = matches(element, `${CONTROLS}, label`);
-  for (const point of pointsOn(element)) {
+  for (const point of pointsOn(element, area)) {
     const hit = elementAt(point);
     if (!hit) continue;
     if (!accepts(hit)) {
@@ -101,9 +117,9 @@ function search(
   return { spot, cover };
 }
 
-/** Scrolls if it must. A sticky header may cover one position, so several are tried. */
-export function spotOn(element: Element, accepts = (hit: Element): boolean => reaches(hit, element)): Spot {
-  let { spot, cover } = search(element, accepts);
+/** Scrolls if it must. A sticky header may cover one position, so several are tried. `area` narrows an image. */
+export function spotOn(element: Element, accepts: (hit: Element) => boolean, area?: Element): Spot {
+  let { spot, cover } = search(element, accepts, area);
   let scrolled = false;
   for (const block of ["center", "end", "start"] as const) {
     if (spot) break;
@@ -111,7 +127,7 @@ export function spotOn(element: Element, accepts = (hit: Element): boolean => re
     Element.prototype.scrollIntoView.call(element, { block, inline: "nearest", behavior: "instant" });
     const after = boxOf(element);
     scrolled ||= before.x !== after.x || before.y !== after.y;
-    const found = search(element, accepts);
+    const found = search(element, accepts, area);
     spot = found.spot;
     cover = block === "center" ? (found.cover ?? cover) : (cover ?? found.cover);
   }
@@ -125,9 +141,19 @@ export function spotOn(element: Element, accepts = (hit: Element): boolean => re
 
 /** What a person would point at: a control's label, where the control itself is hidden behind styling. */
 export function surfacesOf(element: Element): Element[] {
+  if (tagOf(element) === "area") return imagesOf(element).filter(isVisible);
   const labels = matches(element, "input") ? [...((element as HTMLInputElement).labels ?? [])] : [];
   const stylable = matches(element, "[type=checkbox], [type=radio], [type=file]");
   return [element, ...(stylable ? labels : [])].filter(isVisible);
+}
+
+/** The widget that a library such as Select2 shows in place of a drop-down, which it hides. */
+export function widgetFor(select: Element): Element | null {
+  if (tagOf(select) !== "select" || (isVisible(select) && boxOf(select).width > 2)) return null;
+  const next = nextElementOf(select);
+  const isWidget = next && (matches(next, WIDGETS) || selectFirst(next, WIDGETS)) && !selectFirst(next, "select");
+  const parent = flatParent(select);
+  return isWidget ? next : parent && closest(parent, WIDGETS);
 }
 
 /** Whether an animation moves the element, or an inline style suggests that a script might. */

@@ -19,8 +19,8 @@ import {
 export interface PageRecord {
   readonly holder: WeakRef<Element>;
   readonly lead: string;
-  /** More of its text, kept if another record beside it has the same lead. */
-  readonly detail?: string;
+  /** More of its text, kept if another record beside it has the same lead, or there is none to compare with. */
+  readonly detail?: readonly string[];
 }
 
 const MAX_LEVELS = 8;
@@ -42,6 +42,8 @@ const CARD_TAGS: ReadonlySet<string> = new Set([
   "p",
 ]);
 const CARD_CLASS = /(?:^|[\s_-])(?:card|item)(?:\s|$)/i;
+const ROWS = "li, tr, [role=listitem], [role=row], .item";
+const HEADER_ROWS = "tr:not(:has(> td)), [role=row]:has(> [role=columnheader])";
 /** Their text is an action or a value, and the same in every record or changed by using it. */
 const NOT_LEADING = `button, select, textarea, output, script, style, svg, template, [role=button], [role=status],
   [role=timer], [contenteditable], a[href="#"], a[href^="javascript:"]`;
@@ -59,7 +61,7 @@ export class RecordFinder {
       let record = this.records.get(holder);
       if (record === undefined) {
         const lead = isRecord(holder) ? this.leadOf(holder) : "";
-        const detail = lead && this.isShared(lead, holder) ? detailOf(holder) : undefined;
+        const detail = lead && (isOnlyRow(holder) || this.isShared(lead, holder)) ? detailOf(holder) : undefined;
         record = lead ? { holder: new WeakRef(holder), lead, detail } : null;
         this.records.set(holder, record);
       }
@@ -92,8 +94,22 @@ export class RecordFinder {
   }
 }
 
-export function detailOf(holder: Element): string {
-  return leadOf(holder, true);
+/** The first pieces of a record's text. */
+function detailOf(holder: Element): string[] {
+  return readText(holder, true).split("\n").map(normalizeSpace).filter(Boolean);
+}
+
+/** A message may come and go in a record, but text that takes the place of other text makes it another. */
+export function keepsDetail({ detail }: PageRecord, holder: Element): boolean {
+  if (!detail) return true;
+  const now = detailOf(holder);
+  return detail.every((piece) => now.includes(piece)) || now.every((piece) => detail.includes(piece));
+}
+
+function isOnlyRow(holder: Element): boolean {
+  const isPeer = (other: Element | null): boolean =>
+    other !== null && tagOf(other) === tagOf(holder) && !matches(other, HEADER_ROWS);
+  return !isPeer(previousElementOf(holder)) && !isPeer(nextElementOf(holder)) && matches(holder, ROWS);
 }
 
 function isRecord(element: Element): boolean {
@@ -124,8 +140,16 @@ function headingOf(element: Element): Element | null {
   return null;
 }
 
-/** Reads up to the end of the element that holds the first word. Hidden text counts, so hiding changes nothing. */
-function leadOf(holder: Element, readOn = false): string {
+function leadOf(holder: Element): string {
+  const key = attributeOf(holder, "data-id") ?? attributeOf(holder, "data-key") ?? "";
+  return normalizeSpace(`${readText(headingOf(holder) ?? holder, false)} ${key}`).slice(0, MAX_LEAD_CHARS);
+}
+
+/**
+ * Reads up to the end of the element that holds the first word, or else on, with a line for each text node. Hidden text
+ * counts, so hiding changes nothing.
+ */
+function readText(start: Element, readOn: boolean): string {
   let lead = "";
   let elementsLeft = MAX_ELEMENTS_IN_LEAD;
   let hasWord = false;
@@ -134,7 +158,7 @@ function leadOf(holder: Element, readOn = false): string {
       const type = nodeTypeOf(child);
       if (type === TEXT_NODE) {
         const text = (child as Text).data.replace(/\s+/g, " ");
-        lead += text;
+        lead += readOn ? `${text}\n` : text;
         hasWord ||= !readOn && /\p{L}/u.test(text);
       } else if (type === ELEMENT_NODE) {
         const inner = child as Element;
@@ -145,7 +169,6 @@ function leadOf(holder: Element, readOn = false): string {
     }
     return hasWord;
   };
-  read(readOn ? holder : (headingOf(holder) ?? holder));
-  const key = attributeOf(holder, "data-id") ?? attributeOf(holder, "data-key") ?? "";
-  return normalizeSpace(`${lead} ${key}`).slice(0, MAX_LEAD_CHARS);
+  read(start);
+  return lead;
 }

@@ -3,7 +3,7 @@
 import { focusedElement, isWithin } from "./dom";
 import { Namer, normalizeSpace } from "./name";
 import { attributeOf, isConnected } from "./native";
-import { detailOf, type PageRecord, RecordFinder } from "./records";
+import { keepsDetail, type PageRecord, RecordFinder } from "./records";
 import { roleOf } from "./role";
 import { shownValue } from "./value";
 
@@ -99,8 +99,7 @@ export class RefIssuer {
       return this.records.recordOf(element, entry.identity.name)?.lead === entry.record.lead;
     }
     const lead = this.records.leadOf(holder);
-    if (lead === entry.record.lead)
-      return entry.record.detail === undefined || entry.record.detail === detailOf(holder);
+    if (lead === entry.record.lead) return keepsDetail(entry.record, holder);
     if (!echoesTyping(element, entry.identity.role, lead)) return false;
     entry.record = { holder: entry.record.holder, lead };
     return true;

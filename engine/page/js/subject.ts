@@ -87,7 +87,7 @@ export function subjectOf(hit: Element): Subject {
   const form = tagOf(element) === "form" ? (element as HTMLFormElement) : ((element as Partial<Control>).form ?? null);
   const fields = fieldsAround(element, form).slice(0, MAX_FIELDS);
   if (!identities.has(element)) identities.set(element, ++lastIdentity);
-  const link = matches(element, "a[href]")
+  const link = matches(element, "a[href], area[href]")
     ? (URL.parse(attributeOf(element, "href") ?? "", document.baseURI)?.href ?? "")
     : "";
   const name = tagOf(element) === "form" ? nameOf(element) : namesOf(element);

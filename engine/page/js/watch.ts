@@ -2,46 +2,45 @@
 import { nextTask } from "./changes";
 import { COPY_EVENT } from "./copy_event";
 import { describe } from "./describe";
-import { boxOf, closest, isConnected, matches, rootNodeOf, tagOf } from "./native";
-import { elementAt, reaches } from "./pointing";
-
-const POINTER_EVENTS = [
-  "pointerdown",
-  "mousedown",
-  "pointerup",
-  "mouseup",
-  "click",
-  "auxclick",
-  "dblclick",
-  "contextmenu",
-];
+import { focusedElement } from "./dom";
+import { takesTextFor } from "./editing";
+import { stopFollowing } from "./late_changes";
+import { isConnected, matches, rootNodeOf } from "./native";
+import { type PointerOutcome, watchPointer } from "./pointer_watch";
+import { report } from "./report";
+import { allowSubmissions, guardSubmissions } from "./submission_guard";
 
 export interface WatchOptions {
   /** "element": pointer input must land on the remembered element. "elsewhere": none may land in this document. */
   pointer?: "element" | "elsewhere";
-  /** Stops any form submission, so that it can be held for approval. */
+  /** Keys and text must go to the remembered element. */
+  keyboard?: boolean;
+  /** Stops any form submission from now on, so that it can be held for approval. */
   stopSubmission?: boolean;
   /** Notes whether the page changes at all. */
   changes?: boolean;
 }
 
-export interface Outcome {
-  /** What the pointer landed on instead. The page was kept from seeing it. */
-  missed?: string;
-  /** The element was pressed, but moved away, was disabled or was replaced before the release. */
-  slipped?: boolean;
-  /** No pointer event came at all. */
-  unseen?: boolean;
+export interface Outcome extends PointerOutcome {
+  /** What had taken the focus when text arrived. The page was kept from seeing the text. */
+  diverted?: string;
   dropped?: boolean;
   unchanged?: boolean;
   stoppedSubmission?: boolean;
   copied?: string;
 }
 
+interface Watch {
+  readonly stop: AbortController;
+  readonly outcome: Outcome;
+  keyboard?: boolean;
+  /** The page changed before any pointer event was seen. */
+  reacted?: boolean;
+}
+
 let remembered: Element | null = null;
-let watching: { stop: AbortController; outcome: Outcome } | undefined;
+let watching: Watch | undefined;
 let copied: string | undefined;
-let stopped: { form: HTMLFormElement; resume: () => void } | undefined;
 
 /** False in a sandboxed document, where no listener or timer runs, not even ours. */
 export const runsCallbacks: boolean = ((): boolean => {
@@ -65,6 +64,16 @@ addEventListener("copy", (event) => {
   );
 });
 
+for (const type of ["pointerdown", "keydown", "beforeinput"]) addEventListener(type, noteInput, { capture: true });
+
+function noteInput(event: Event): void {
+  if (!event.isTrusted) return;
+  const commits = event.type === "pointerdown" || /^(?:Enter|Escape)$/.test((event as KeyboardEvent).key);
+  stopFollowing(commits ? null : focusedElement());
+  // Input that nothing watches has been approved, or is a person's.
+  if (!watching) allowSubmissions();
+}
+
 /** Later calls of the same command refer to this element. */
 export function remember(element: Element | null): void {
   remembered = element;
@@ -74,85 +83,91 @@ export function rememberedElement(): Element | null {
   return remembered;
 }
 
-/** An element that vanishes or opens something over itself has acted on the press, as menus do. */
-function losesClick(target: Element, pressedAt: DOMRect, releasedOn: Element | null): boolean {
-  if (!isConnected(target))
-    return !!releasedOn && !!closest(releasedOn, CSS.escape(tagOf(target)))?.isEqualNode(target);
-  const now = boxOf(target);
-  const moved = now.width > 0 && (now.x !== pressedAt.x || now.y !== pressedAt.y);
-  return matches(target, ":disabled") || (moved && !(releasedOn && reaches(releasedOn, target)));
-}
-
-function watchChanges(near: Element, outcome: Outcome, signal: AbortSignal): void {
-  // What is drawn on a canvas cannot be seen from here.
-  outcome.unchanged = runsCallbacks && !matches(near, "canvas") && !document.querySelector("canvas");
-  const note = (): void => {
-    outcome.unchanged = false;
-  };
+/** Calls `note` when the page changes, until the function that it gives is called. */
+function watchChanges(near: Element, note: () => void, signal: AbortSignal): () => void {
   const observer = new MutationObserver(note);
   for (const root of [document, rootNodeOf(near), near.shadowRoot ?? near]) {
     observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
   }
   signal.addEventListener("abort", () => observer.disconnect());
-  for (const type of ["input", "scroll"]) addEventListener(type, note, { capture: true, signal });
+  addEventListener("input", note, { capture: true, signal });
+  return () => observer.disconnect();
 }
 
-function watchPointer(target: Element | null, outcome: Outcome, signal: AbortSignal): void {
-  let pressedAt: DOMRect | undefined;
-  outcome.unseen = target !== null && runsCallbacks;
+function watchDrop(target: Element, { outcome, stop: { signal } }: Watch): void {
+  // What is drawn on a canvas cannot be seen from here.
+  outcome.unchanged = runsCallbacks && !matches(target, "canvas") && !document.querySelector("canvas");
+  const note = (): void => {
+    outcome.unchanged = false;
+  };
+  watchChanges(target, note, signal);
+  addEventListener("scroll", note, { capture: true, signal });
+}
+
+function watchClick(target: Element | null, watch: Watch): void {
+  const { signal } = watch.stop;
+  watch.outcome.unseen = target !== null && runsCallbacks;
+  const stopLooking = target && watchChanges(target, () => Object.assign(watch, { reacted: true }), signal);
+  watchPointer(target, watch.outcome, signal, () => stopLooking?.());
+}
+
+function watchKeyboard(field: Element, watch: Watch): void {
+  const { outcome } = watch;
   const check = (event: Event): void => {
-    if (!event.isTrusted) return;
-    if (!pressedAt && !outcome.missed) {
-      const hit = elementAt(event as MouseEvent);
-      outcome.unseen = false;
-      if (target && hit && reaches(hit, target)) pressedAt = boxOf(target);
-      else outcome.missed = hit ? describe(hit) : "nothing";
-    } else if (target && pressedAt && event.type === "pointerup") {
-      outcome.slipped ??= losesClick(target, pressedAt, elementAt(event as MouseEvent));
-    }
-    if (outcome.missed) {
+    if (!event.isTrusted || !watch.keyboard) return;
+    const focused = focusedElement();
+    if (!takesTextFor(field, focused))
+      outcome.diverted ??= focused && !matches(focused, "body") ? describe(focused) : "the page itself";
+    if (outcome.diverted) {
       event.preventDefault();
       event.stopImmediatePropagation();
     }
   };
-  for (const type of POINTER_EVENTS) addEventListener(type, check, { capture: true, signal });
+  // The page's own handler of each may move the focus before the next.
+  for (const type of ["keydown", "beforeinput", "textInput"])
+    addEventListener(type, check, { capture: true, signal: watch.stop.signal });
 }
 
-function watchSubmission(outcome: Outcome, signal: AbortSignal): void {
-  const stop = (event: Event, form: HTMLFormElement, resume: () => void): void => {
-    event.preventDefault();
-    event.stopImmediatePropagation();
-    outcome.stoppedSubmission = true;
-    stopped = { form, resume };
-  };
-  const onSubmit = (event: Event): void => {
-    const form = event.target as HTMLFormElement;
-    stop(event, form, () => HTMLFormElement.prototype.requestSubmit.call(form, (event as SubmitEvent).submitter));
-  };
-  addEventListener("submit", onSubmit, { capture: true, signal });
-  // `form.submit()` fires no submit event, and one inside a shadow root does not reach the window.
-  const onNavigate = (event: NavigateEvent): void => {
-    const source = event.sourceElement;
-    const form = source instanceof HTMLFormElement ? source : (source as HTMLButtonElement | null)?.form;
-    if (form) stop(event, form, () => HTMLFormElement.prototype.submit.call(form));
-  };
-  navigation.addEventListener("navigate", onNavigate, { signal });
+/** Lets keys go wherever the focus is, and says where earlier ones were kept from going. */
+export function releaseKeyboard(): string | undefined {
+  if (watching) watching.keyboard = false;
+  return watching?.outcome.diverted;
 }
 
-export function startWatch({ pointer, stopSubmission, changes }: WatchOptions): void {
+export function startWatch({ pointer, keyboard, stopSubmission, changes }: WatchOptions): void {
   stopWatch();
-  const stop = new AbortController();
-  const outcome: Outcome = {};
-  watching = { stop, outcome };
-  if (pointer) watchPointer(pointer === "element" ? remembered : null, outcome, stop.signal);
-  if (stopSubmission) watchSubmission(outcome, stop.signal);
-  if (changes && remembered) watchChanges(remembered, outcome, stop.signal);
+  const watch: Watch = { stop: new AbortController(), outcome: {}, keyboard };
+  const { outcome, stop } = watch;
+  watching = watch;
+  if (pointer) watchClick(pointer === "element" ? remembered : null, watch);
+  if (keyboard && remembered) watchKeyboard(remembered, watch);
+  if (changes && remembered) watchDrop(remembered, watch);
   addEventListener("drop", () => Object.assign(outcome, { dropped: true }), { capture: true, signal: stop.signal });
+  if (stopSubmission) guardSubmissions(() => noteStoppedSubmission(watch));
+  else allowSubmissions();
 }
 
-export function stopWatch(): void {
+function noteStoppedSubmission(watch: Watch): void {
+  // A page that tries again and again gets one hold for each input.
+  if (watching !== watch && !watch.outcome.stoppedSubmission) report({ stoppedSubmission: true });
+  watch.outcome.stoppedSubmission = true;
+}
+
+function endWatch(): void {
   watching?.stop.abort();
   watching = undefined;
+}
+
+/** For an input whose outcome nobody will ask for. */
+export function stopWatch(): void {
+  if (watching?.outcome.stoppedSubmission) report({ stoppedSubmission: true });
+  endWatch();
+}
+
+/** An approved script may submit forms and change fields as it likes. */
+export function standAside(): void {
+  allowSubmissions();
+  stopFollowing();
 }
 
 /** Text that the page has copied since this was last asked. */
@@ -166,16 +181,9 @@ export function takeCopied(): string | undefined {
 export async function finishWatch(): Promise<Outcome> {
   if (runsCallbacks) await nextTask();
   const outcome = { ...watching?.outcome, copied: takeCopied() };
-  stopWatch();
+  // Some pages take every pointer event for themselves, before any other listener. Then only the signs are left.
+  if (outcome.unseen && watching?.reacted && remembered)
+    outcome.unseen = isConnected(remembered) && !matches(remembered, ":hover, :focus-within");
+  endWatch();
   return outcome;
-}
-
-/** The form whose submission was last stopped, if it is still there. */
-export function stoppedForm(): Element | null {
-  return stopped && isConnected(stopped.form) ? stopped.form : null;
-}
-
-export function resumeSubmission(): void {
-  stopped?.resume();
-  stopped = undefined;
 }
