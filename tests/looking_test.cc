@@ -128,6 +128,28 @@ TEST_F(LookingTest, GivesTheWholeDocumentInParts) {
   EXPECT_THAT(Try("content", {{"maxChars", 2'000'000}}), FailsWith("invalid_argument"));
 }
 
+TEST_F(LookingTest, PartsOfALongDocumentFitTogetherAndANewDocumentIsReadAnew) {
+  Open("<body><script>for (let i = 0; i < 500; i++) document.write(`<p>Línea ${i} 🌊`)</script>");
+  const std::string whole = StringAt(Do("content"), "content");
+  std::string joined;
+  for (Json part = {{"nextOffset", 0}, {"truncated", true}}; FlagAt(part, "truncated");) {
+    part = Do("content", {{"maxChars", 300}, {"offset", At(part, "nextOffset")}});
+    joined += StringAt(part, "content");
+  }
+  EXPECT_EQ(joined, whole);
+
+  Do("content", {{"maxChars", 100}, {"offset", 100}});
+  Open(std::string(250, 'y'));
+  EXPECT_THAT(Do("content", {{"maxChars", 100}, {"offset", 200}}), Text("content", std::string(50, 'y')));
+}
+
+TEST_F(LookingTest, TheCaretDoesNotBlinkAndTheDocumentIsUnchanged) {
+  Open("<input>");
+  Do("click", On("input"));
+  EXPECT_EQ(stream.Eval("getComputedStyle(document.activeElement).caretAnimation"), "manual");
+  EXPECT_EQ(stream.Eval("document.activeElement.outerHTML"), "<input>");
+}
+
 TEST_F(LookingTest, WaitsForEachKindOfThing) {
   Open("<p id=a>a</p>");
   const auto after = [&](const std::string& change, const Json& wait) {

@@ -31,6 +31,7 @@ import { reading } from "./reading";
 import { elementOf, nextRef, setNextRef } from "./refs";
 import { scroll, scrollIntoView } from "./scrolling";
 import { noteListeners, snapshotOf } from "./snapshot";
+import { keepCaretSteady } from "./steady_caret";
 import { landing, type Subject, subjectOf } from "./subject";
 import { resumeSubmission, stoppedForm } from "./submission_guard";
 import { remember, rememberedElement, standAside, startWatch, stopWatch, takeCopied } from "./watch";
@@ -62,6 +63,8 @@ function linkOf({ locator }: { locator: Locator }): Subject {
   if (!subject.link) throw new Refusal("not_a_link", `${describe(element)} is not a link`);
   return subject;
 }
+
+keepCaretSteady();
 
 exported = bridgeTo({
   ...reading,
