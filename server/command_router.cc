@@ -1,6 +1,5 @@
 #include "server/command_router.h"
 
-#include "engine/base/random.h"
 #include "engine/commands/command_stream.h"
 #include "engine/commands/handlers.h"
 #include "policy/limits.h"
@@ -67,7 +66,7 @@ class Router {
   Job Route(v1::CommandRequest request) {
     if (request.user().empty() && rpc_.caller.user) request.set_user(*rpc_.caller.user);
     if (request.session_open().generate_key() && request.session_key().empty())
-      request.set_session_key("s_" + RandomToken());
+      request.set_session_key(MakeUpSessionKey());
     Upload way;
     absl::StatusOr<Fleet::Place> place = Fleet::Place();
     if (const auto upload = uploads_.find(request.id()); request.has_upload() && upload != uploads_.end()) {

@@ -1,5 +1,6 @@
 #include "server/fleet.h"
 
+#include <absl/strings/ascii.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
@@ -143,9 +144,7 @@ RpcClient Fleet::ClientFor(const Rpc& rpc, const std::string& address) {
     arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
     arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
     arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, 3000);
-    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
-    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 5000);
-    arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+    NoticeSilence(arguments, 10s, 5s);
     if (!server_name_.empty()) arguments.SetSslTargetNameOverride(server_name_);
     channel = grpc::CreateCustomChannel(
         address,
@@ -153,6 +152,8 @@ RpcClient Fleet::ClientFor(const Rpc& rpc, const std::string& address) {
         arguments);
   }
   Metadata metadata = rpc.metadata;
+  // gRPC takes such bytes from a caller, but ends the process when asked to send them.
+  for (auto& [name, value] : metadata) std::erase_if(value, [](char c) { return !absl::ascii_isprint(c); });
   metadata[kHopHeader] = engine_.sealer().Seal("hop", absl::StrCat(rpc.hops + 1));
   return {channel, std::move(metadata)};
 }

@@ -109,6 +109,16 @@ TEST_F(ApprovalTest, ASubmissionThatComesAfterItsInputIsHeldInALaterReply) {
   EXPECT_THAT(Do("get", {{"what", "url"}}), Text("url", site.Url("/sent?q=pears")));
 }
 
+TEST_F(ApprovalTest, AnActionThatAnswersWithAnEarlierSubmissionsHoldIsNotTaken) {
+  site.Add("/stopped", {.body = ""});
+  OpenHolding({"submit"}, R"html(<form id=f><input oninput="setTimeout(() => { f.submit(); fetch('/stopped') }, 500)">
+      </form><button onclick="log('clicked')">Other</button>)html");
+  const Json filled = Try("fill", On("input", {{"text", "pears"}}));
+  ASSERT_TRUE(Eventually([&] { return site.Hits("/stopped") == 1; }));
+  if (!filled.contains("code")) EXPECT_THAT(Try("click", On("button")), FailsWith("confirmation_required"));
+  EXPECT_EQ(Log(), "");
+}
+
 TEST_F(ApprovalTest, WhatWasApprovedMaySubmitLater) {
   OpenHolding({"submit"}, R"html(<form id=f onsubmit="log('sent'); return false"><input></form>
       <button onclick="setTimeout(() => f.requestSubmit(), 50)">Buy</button>)html");

@@ -248,6 +248,24 @@ TEST_F(RunTest, ObservesActsAndExtractsWithinASession) {
   for (const SeenPrompt& prompt : model.prompts()) EXPECT_THAT(prompt.text, Not(HasSubstr("hunter2")));
 }
 
+TEST_F(RunTest, ObserveGoesOnThroughALongPageAndSaysWhenItStopsShort) {
+  Serve();
+  TestStream stream(*server);
+  const auto open = [&](int paragraphs) {
+    std::string html;
+    for (int i = 0; i < paragraphs; ++i) absl::StrAppend(&html, "<p>", i, std::string(100, 'x'));
+    stream.Do("navigate", {{"url", site.Page(html + "<p><button>Last</button>")}});
+  };
+  open(400);
+  Script(R"([{"candidates": []},
+             {"candidates": [{"description": "", "ref": "@button Last", "action": "click", "value": ""}]},
+             {"candidates": []}])"_json);
+  EXPECT_THAT(stream.Do("observe", {{"instruction", "last"}}), Has(R"({"candidates": [{"action": "click"}]})"));
+  open(2000);
+  EXPECT_THAT(stream.Do("observe", {{"instruction", "last"}}), Has(R"({"truncated": true})"));
+  EXPECT_EQ(model.prompts().size(), 2 + 5);
+}
+
 TEST_F(RunTest, ActTakesEveryStepOfAnInstructionUpToOneThatIsHeld) {
   Serve("openai-chat", R"({"browser": {"confirmActions": ["submit"]}})"_json);
   TestStream stream(*server);

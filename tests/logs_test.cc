@@ -45,6 +45,28 @@ TEST_F(LogsTest, RowsAreKeptAndFiltered) {
   EXPECT_THAT(rows({{"since", "yesterday"}}), FailsWith("invalid_argument"));
 }
 
+TEST_F(LogsTest, RowsSayWhatOpenedASessionAndThatARunWasRefused) {
+  Serve();
+  EXPECT_THAT(Execute({{"task", " "}}), FailsWith("BROWSER_EXECUTE_INVALID_INPUT"));
+  EXPECT_THAT(server->Ask("Management/ListLogs"),
+              Has(R"([{"details": {"command": "execute", "code": "BROWSER_EXECUTE_INVALID_INPUT"}}])"));
+  server->ReadUrl(site.Page("x"));
+  TestStream(*server).Do("navigate", {{"url", site.Page("x")}});
+  EXPECT_THAT(server->Ask("Management/ListLogs", {{"kinds", {"session.opened"}}}),
+              Has(R"([{"details": {"by": "read"}}, {"details": {"by": "navigate"}}])"));
+}
+
+TEST_F(LogsTest, WhatAFormPutsInAUrlStaysOutOfTheRows) {
+  Serve();
+  site.Add("/found", {.body = "nothing"});
+  TestStream stream(*server);
+  stream.Do("navigate", {{"url", site.Page("<form action=/found><input name=q></form>") + "?page=2"}});
+  stream.Do("type", On("input", {{"text", "lumbago\n"}}));
+  stream.Do("wait", {{"text", "nothing"}});
+  EXPECT_THAT(DumpJson(server->Ask("Management/ListLogs")),
+              AllOf(HasSubstr("?page=2"), HasSubstr("/found"), Not(HasSubstr("lumbago"))));
+}
+
 TEST_F(LogsTest, SettingsDecideWhatIsKeptOfAPage) {
   Serve("openai-chat", {{"browsers",
                          {{{"name", "usual"}},

@@ -79,6 +79,14 @@ TEST_F(RunBoundsTest, ListsIntersectAndAResumedRunKeepsItsOwn) {
   caller.Do("navigate", {{"url", outside}});
 }
 
+TEST_F(RunBoundsTest, ARunIsNotResumedWithoutItsSession) {
+  Script({{{"finish", {{"answer", "a"}}}}});
+  const Json session = Pick(Execute({{"startUrl", Shop("a")}, {"keepOpen", true}}), {"sessionKey"});
+  TestStream(*server, session).Do("close");
+  EXPECT_THAT(Execute(session), FailsWith("session_lost"));
+  EXPECT_EQ(model.prompts().size(), 1);
+}
+
 TEST_F(RunBoundsTest, ASecretReachesItsFieldAndNothingElse) {
   const std::string secret = "Tr0ub4dor &3";
   site.Handle("/in", [](HttpRequest request) {

@@ -237,7 +237,7 @@ Task<> Driver::Report(v1::CommandResponse reply, Outcome& outcome) {
 
 absl::Status Driver::Keep(v1::DownloadResult file, Outcome& outcome) {
   if (file_bytes_ + file.size() > kMaxFileBytes)
-    return Error(code::kEngineError, "a run's files may have 100 MB in all", "too_large");
+    return Error(code::kEngineError, "a run's files may have 100 MiB in all", "too_large");
   file_bytes_ += file.size();
   absl::StrAppend(&outcome.remark, " downloaded ", Quote(file.name()), " (", file.size(), " bytes)");
   files_.push_back(std::move(file));

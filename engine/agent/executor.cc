@@ -21,10 +21,9 @@ absl::Status TooManyRuns() {
 
 Task<v1::ExecuteResponse> Executor::Execute(Call call, Caller caller, v1::ExecuteRequest request, StepSink send_step,
                                             PlaceSink send_place) {
-  if (const absl::Status known = co_await dispatcher_.Refresh(call, caller, request.browser()); !known.ok())
-    co_return RefusedRun(known);
-  const absl::StatusOr<std::shared_ptr<Started>> joined = StartOrJoin(std::move(caller), std::move(request));
-  if (!joined.ok()) co_return RefusedRun(joined.status());
+  const absl::Status known = co_await dispatcher_.Refresh(call, caller, request.browser());
+  const absl::StatusOr<std::shared_ptr<Started>> joined = known.ok() ? StartOrJoin(caller, request) : known;
+  if (!joined.ok()) co_return co_await Refuse(caller, request, joined.status());
   Started& run = **joined;
   ++run.waiting;
   absl::Status waited = co_await call.Until(run.changed, [&] { return run.place || run.result || !run.steps.empty(); });
@@ -62,9 +61,17 @@ absl::StatusOr<std::shared_ptr<Executor::Started>> Executor::StartOrJoin(Caller 
   return started;
 }
 
+asio::awaitable<v1::ExecuteResponse> Executor::Refuse(const Caller& caller, const v1::ExecuteRequest& request, absl::Status why) {
+  v1::ExecuteResponse response = RefusedRun(why);
+  if (const auto place = dispatcher_.Resolve(caller, request.user(), request.browser()); place.ok())
+    co_await dispatcher_.recorder().Record(*place, nullptr, EntryFor(life_.now(), response));
+  co_return response;
+}
+
 Job Executor::Drive(std::shared_ptr<Started> started, RunSpec spec, std::optional<SessionSpec> hosted) {
   absl::StatusOr<v1::ExecuteResponse> result = co_await Guard(RunOnce(*started, spec, hosted));
-  started->result = result.ok() ? *std::move(result) : RefusedRun(result.status());
+  if (!result.ok()) result = co_await Refuse(spec.caller, spec.request, result.status());
+  started->result = *std::move(result);
   by_request_id_.erase({{spec.caller.agent, spec.request.user()}, spec.request.request_id()});
   started->changed.Emit();
 }

@@ -18,6 +18,7 @@ constexpr double kMaxCostUsd = 1;
 constexpr int kMaxAttempts = 3;
 constexpr int kExtractChars = 100'000;
 constexpr int kObserveChars = 30'000;
+constexpr int kMaxObservedParts = 5;
 
 constexpr std::string_view kExtracting =
     R"(Answer the instruction from the web page alone, in the instruction's language, as {"output": ...}. )"
@@ -46,7 +47,7 @@ std::string InstructionsFor(const Listing& listing) {
 // Asks until `check`, which gives complaints, has none.
 Task<Json> AskUntilValid(Scope& scope, const Model& model, Prompt prompt, ErrorCode failure,
                          absl::FunctionRef<std::vector<std::string>(const Json&)> check) {
-  Budget budget{.limit_usd = kMaxCostUsd};
+  Budget budget{.limit_usd = kMaxCostUsd, .spent_usd = scope.cost_usd.value_or(0)};
   const std::string page = prompt.turn;
   for (int attempt = 1;; ++attempt) {
     const absl::StatusOr<ModelAnswer> answer = co_await model.Ask(scope.call, prompt, budget);
@@ -63,12 +64,8 @@ Task<Json> AskUntilValid(Scope& scope, const Model& model, Prompt prompt, ErrorC
   }
 }
 
-Task<std::vector<v1::Act>> ListActions(Scope& scope, const Model& model, Listing listing, std::string instruction,
-                                       std::string variable_names) {
-  scope.for_model = true;
-  v1::Snapshot wanted;
-  wanted.set_max_chars(kObserveChars);
-  CO_ASSIGN_OR_RETURN(const v1::SnapshotResult page, co_await TakeSnapshot(scope, wanted));
+Task<std::vector<v1::Act>> ListActionsIn(const v1::SnapshotResult& page, Scope& scope, const Model& model, Listing listing,
+                                         std::string instruction, std::string variable_names) {
   std::vector<std::string> actions = Spellings(*v1::ElementAction_descriptor());
   std::erase(actions, Spelling(v1::ELEMENT_ACTION_TEXT));
   const Json text = {{"type", "string"}};
@@ -94,6 +91,24 @@ Task<std::vector<v1::Act>> ListActions(Scope& scope, const Model& model, Listing
     return {};
   };
   CO_RETURN_IF_ERROR(co_await AskUntilValid(scope, model, std::move(prompt), code::kModelFailed, check));
+  co_return result;
+}
+
+// Goes through a long page in parts, from what is on screen, until one has something that fits.
+Task<v1::ObserveResult> ListActions(Scope& scope, const Model& model, Listing listing, std::string instruction,
+                                    std::string variable_names) {
+  scope.for_model = true;
+  v1::Snapshot wanted;
+  wanted.set_max_chars(kObserveChars);
+  v1::ObserveResult result;
+  for (int part = 0; part < kMaxObservedParts; ++part) {
+    CO_ASSIGN_OR_RETURN(const v1::SnapshotResult page, co_await TakeSnapshot(scope, wanted));
+    CO_ASSIGN_OR_RETURN(const std::vector<v1::Act> found, co_await ListActionsIn(page, scope, model, listing, instruction, variable_names));
+    result.mutable_candidates()->Assign(found.begin(), found.end());
+    result.set_truncated(page.truncated());
+    if (!found.empty() || !page.truncated()) break;
+    wanted.set_offset(page.next_offset());
+  }
   co_return result;
 }
 
@@ -130,16 +145,17 @@ Task<v1::ExtractResult> ModelAssistant::Extract(Scope& scope, const v1::Extract&
 
 Task<v1::ObserveResult> ModelAssistant::Observe(Scope& scope, const v1::Observe& args) {
   CO_ASSIGN_OR_RETURN(const auto model, models_.Find(scope.owner.agent, args.model()));
-  CO_ASSIGN_OR_RETURN(const std::vector<v1::Act> found,
-                      co_await ListActions(scope, *model, kCandidates, args.instruction(), ""));
-  v1::ObserveResult result;
-  result.mutable_candidates()->Assign(found.begin(), found.end());
-  co_return result;
+  co_return co_await ListActions(scope, *model, kCandidates, args.instruction(), "");
 }
 
 Task<std::vector<v1::Act>> ModelAssistant::Plan(Scope& scope, const v1::Act& args, const std::string& variable_names) {
   CO_ASSIGN_OR_RETURN(const auto model, models_.Find(scope.owner.agent, args.model()));
-  co_return co_await ListActions(scope, *model, kSteps, args.instruction(), variable_names);
+  CO_ASSIGN_OR_RETURN(const v1::ObserveResult found, co_await ListActions(scope, *model, kSteps, args.instruction(), variable_names));
+  if (!found.candidates().empty()) co_return std::vector(found.candidates().begin(), found.candidates().end());
+  co_return Error(code::kEngineError,
+                  found.truncated() ? "the model found nothing that fits in as much of this long page as it is shown; scroll nearer"
+                                    : "the model found nothing on the page that fits",
+                  "not_found");
 }
 
 }  // namespace browserd

@@ -1,7 +1,6 @@
 #include "engine/agent/run.h"
 
 #include "engine/agent/run_result.h"
-#include "engine/base/random.h"
 #include "policy/text.h"
 
 namespace browserd {
@@ -22,7 +21,7 @@ class Run {
         replays_(replays),
         on_step_(std::move(on_step)),
         on_session_(std::move(on_session)),
-        key_(spec.request.session_key().empty() ? "s_" + RandomToken() : spec.request.session_key()),
+        key_(spec.request.session_key().empty() ? MakeUpSessionKey() : spec.request.session_key()),
         turn_(dispatcher.LaneFor(spec.caller, spec.request.user(), key_, call.now()), call, this),
         driver_(dispatcher, turn_, spec, key_) {}
 
@@ -77,6 +76,9 @@ class Run {
   Task<> Enter() {
     Lane& lane = turn_.lane();
     if (!lane.session() && lane.ReportLoss()) co_return lane.lost();
+    // To carry on from a blank page would be to do so without the earlier run's bounds.
+    if (!lane.session() && spec_.request.start_url().empty() && IsMadeUpKey(spec_.request.session_key()))
+      co_return Error(code::kSessionLost, "that session has ended; start the task again with a startUrl", "closed");
     if (const std::string& start = spec_.request.start_url(); !start.empty() && !lane.session()) {
       CO_RETURN_IF_ERROR(dispatcher_.CheckUrl(spec_.caller, spec_.request.user(), spec_.request.browser(),
                                               spec_.allowed_domains, start));
@@ -95,7 +97,7 @@ class Run {
     session_->workspace().attendance.BeginRun();
     on_session_(session_->id());
     for (const auto& [name, value] : spec_.request.variables())
-      CO_RETURN_IF_ERROR(session_->secrets().Add(name, value));
+      CO_RETURN_IF_ERROR(session_->AddVariable(name, value));
     Workspace& workspace = session_->workspace();
     RunMemory& memory = workspace.run_memory;
     const RunBounds bounds =

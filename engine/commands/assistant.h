@@ -16,7 +16,7 @@ class Assistant {
   // The actions that fit an instruction, best first.
   virtual Task<v1::ObserveResult> Observe(Scope& scope, const v1::Observe& args) = 0;
 
-  // The actions that carry an instruction out, in order. `variable_names` may be used in their values.
+  // The actions that carry an instruction out, in order, or `not_found`. `variable_names` may be used in their values.
   virtual Task<std::vector<v1::Act>> Plan(Scope& scope, const v1::Act& args, const std::string& variable_names) = 0;
 };
 

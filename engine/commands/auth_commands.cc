@@ -42,6 +42,7 @@ absl::Status ClearLogin(Scope& scope, const v1::Credential& credential, const Ur
 
 Task<v1::AuthResult> LogInWith(Scope& scope, const std::string& name) {
   CO_RETURN_IF_ERROR(RefuseOnDesktop(scope, "a stored password"));
+  CO_RETURN_IF_ERROR(scope.session().RefuseAfterFallback("a stored password"));
   CO_ASSIGN_OR_RETURN(const SavedLogins::Secret secret, co_await Find(scope, name));
   CO_RETURN_IF_ERROR(scope.session().logins().CheckUnexposed());
   CO_ASSIGN_OR_RETURN(const Url url, CheckUrl(scope, secret.credential.url()));

@@ -269,6 +269,8 @@ Task<> Dispatcher::Perform(Scope& scope, v1::CommandResponse& response) {
   const std::shared_ptr<Tab> tab = scope.tab;
   absl::Status& fence_refusal = scope.workspace().interceptor.fence_refusal;
   fence_refusal = absl::OkStatus();
+  // Now, so that an action whose reply is a hold has not been taken.
+  if (traits.acts() && MayGiveWayToHold(request)) CO_RETURN_IF_ERROR(co_await HoldLateSubmission(scope));
   absl::Status outcome = co_await RunHandler(scope, response);
   if (!fence_refusal.ok() && !traits.read_only()) {
     scope.session().Note("blocked", {{"code", CodeOf(fence_refusal)}, {"error", fence_refusal.message()}});
@@ -305,6 +307,7 @@ Task<> Dispatcher::EnterSession(Scope& scope, SessionSpec spec, bool may_open) {
       if (!claim.ticket)
         co_return RetryAfter(Error(code::kUnreachable, "another replica has just opened this session"), 1s);
     }
+    spec.opened_by = scope.caller.is_model ? "execute" : CommandOf(request)->name();
     CO_ASSIGN_OR_RETURN(std::shared_ptr<Session> opened, co_await sessions_.Open(scope.call, std::move(spec)));
     lane.Hold(std::move(opened), std::move(claim.ticket));
     scope.opened_session = true;

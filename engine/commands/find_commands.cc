@@ -71,7 +71,7 @@ Task<v1::ActionResult> Find(Scope& scope, const v1::Find& args) {
 absl::StatusOr<Variables> VariablesOf(Scope& scope, const v1::Act& args) {
   Variables variables;
   for (const auto& [name, value] : args.variables()) {
-    RETURN_IF_ERROR(scope.session().secrets().Add(name, value));
+    RETURN_IF_ERROR(scope.session().AddVariable(name, value));
     variables.Add(name, value, DomainList::SiteOf(scope.page().navigation().url()));
   }
   return variables;
@@ -105,7 +105,6 @@ Task<v1::ActResult> Act(Scope& scope, const v1::Act& args) {
   CO_ASSIGN_OR_RETURN(const Variables variables, VariablesOf(scope, args));
   if (!args.ref().empty()) co_return co_await TakeStep(scope, args, variables);
   CO_ASSIGN_OR_RETURN(const std::vector<v1::Act> steps, co_await scope.assistant.Plan(scope, args, variables.Names()));
-  if (steps.empty()) co_return Error(code::kEngineError, "the model found nothing on the page that fits", "not_found");
   std::vector<v1::ActResult> done;
   for (const v1::Act& step : steps) {
     absl::StatusOr<v1::ActResult> taken = co_await TakeStep(scope, step, variables);

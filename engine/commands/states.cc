@@ -76,6 +76,7 @@ Task<> ReplaceCookies(const Call& call, const Context& jar, LoginState& state, s
 
 Task<v1::StateResult> Put(Scope& scope, LoginState state) {
   CO_RETURN_IF_ERROR(RefuseOnDesktop(scope, "saved state"));
+  CO_RETURN_IF_ERROR(scope.session().RefuseAfterFallback("saved state"));
   std::vector<std::string> skipped = state.KeepWithin(scope.session().egress());
   if (!skipped.empty() && state == LoginState()) {
     co_return Error(code::kDomainNotAllowed, "all of the state is for hosts outside allowedDomains");

@@ -38,6 +38,7 @@ TakeOver::TakeOver(std::shared_ptr<Session> session, Subscription claim)
   session_->AwaitPerson();
   // The person may log in.
   session_->workspace().may_fall_back = false;
+  session_->MarkTypedInto();
   session_->Note("live", {{"state", "taken_over"}});
 }
 

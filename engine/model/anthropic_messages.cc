@@ -16,8 +16,7 @@ void AddText(Json& blocks, const std::string& text, bool cached) {
   if (cached) blocks.back()["cache_control"] = {{"type", "ephemeral"}};
 }
 
-HttpRequest MessagesRequest(const ModelSettings& settings, const Prompt& prompt, int64_t max_output_tokens) {
-  const bool strict = FitsAnthropicStrict(prompt.schema);
+HttpRequest MessagesRequest(const ModelSettings& settings, const Prompt& prompt, bool strict, int64_t max_output_tokens) {
   Json system = Json::array();
   AddText(system, SystemText(prompt, strict), /*cached=*/true);
   Json content = Json::array();
@@ -69,6 +68,6 @@ ApiReply MessagesReply(const Json& body) {
 
 }  // namespace
 
-const ModelApi kAnthropicMessages{MessagesRequest, MessagesReply};
+const ModelApi kAnthropicMessages{FitsAnthropicStrict, MessagesRequest, MessagesReply};
 
 }  // namespace browserd

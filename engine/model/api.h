@@ -38,7 +38,9 @@ struct ApiReply {
 };
 
 struct ModelApi {
-  HttpRequest (*write)(const ModelSettings& settings, const Prompt& prompt, int64_t max_output_tokens);
+  // Whether the API, by its documented rules, can hold a model to this schema.
+  bool (*can_enforce)(const Json& schema);
+  HttpRequest (*write)(const ModelSettings& settings, const Prompt& prompt, bool strict, int64_t max_output_tokens);
   ApiReply (*read)(const Json& body);
 };
 

@@ -17,6 +17,7 @@ constexpr int64_t kMinOutputTokens = 256;
 constexpr int64_t kFramingTokens = 500;
 constexpr int64_t kImageTokens = 5000;
 constexpr int64_t kUsualBytesPerToken = 3;
+constexpr size_t kMaxSchemasRemembered = 1000;
 
 struct InputSize {
   // A token is at least a byte, and a page can be made of nothing longer.
@@ -29,7 +30,13 @@ struct Attempt {
   absl::StatusOr<ModelAnswer> answer;
   bool worth_retrying = false;
   std::optional<Duration> requested_wait;
+  // Anthropic also limits the size of the grammar that it compiles from a schema, which cannot be known beforehand.
+  bool schema_too_complex = false;
 };
+
+const ModelApi& ApiOf(const ModelSettings& settings) {
+  return settings.api == v1::MODEL_API_ANTHROPIC ? kAnthropicMessages : kOpenAiChat;
+}
 
 InputSize Measure(const ModelSettings& settings, const Prompt& prompt) {
   const int64_t bytes = std::ssize(prompt.instructions) + std::ssize(prompt.stable_context) + std::ssize(prompt.turn) +
@@ -49,18 +56,18 @@ class Question {
  public:
   Question(const ModelSettings& settings, InputSize input, Budget& budget)
       : settings_(settings),
-        api_(settings.api == v1::MODEL_API_ANTHROPIC ? kAnthropicMessages : kOpenAiChat),
+        api_(ApiOf(settings)),
         input_(input),
         budget_(budget),
         max_output_(settings.prices.AffordableOutput(budget.limit_usd - budget.spent_usd, input.at_most,
                                                      settings.max_output_tokens)) {}
 
-  asio::awaitable<Attempt> Put(const Call& call, HttpClient& http, const Prompt& prompt) {
+  asio::awaitable<Attempt> Put(const Call& call, HttpClient& http, const Prompt& prompt, bool strict) {
     if (max_output_ < std::min<int64_t>(kMinOutputTokens, settings_.max_output_tokens)) {
       co_return Attempt{CostCap(budget_, "might not pay for another model call")};
     }
     const absl::StatusOr<HttpResponse> response =
-        co_await http.Send(call.Within(kAttemptLimit), api_.write(settings_, prompt, max_output_));
+        co_await http.Send(call.Within(kAttemptLimit), api_.write(settings_, prompt, strict, max_output_));
     if (!response.ok()) co_return Unanswered(call, response.status());
     co_return response->status == 200 ? Answered(*response) : Rejected(*response);
   }
@@ -82,7 +89,7 @@ class Question {
     if (id.empty()) id = response.Header("request-id");
     if (!id.empty()) id = absl::StrFormat(" (request %s)", id);
     return {Failed(absl::StrFormat("HTTP %d%s: %s", response.status, id, message)), IsWorthRetrying(response),
-            RequestedWait(response)};
+            RequestedWait(response), response.status == 400 && (message.contains("grammar") || message.contains("too complex"))};
   }
 
   Attempt Answered(const HttpResponse& response) {
@@ -130,9 +137,16 @@ class Question {
 
 Task<ModelAnswer> Model::Ask(const Call& call, const Prompt& prompt, Budget& budget) const {
   const InputSize input = Measure(settings_, prompt);
+  const size_t schema_hash = std::hash<Json>()(prompt.schema);
+  bool strict = ApiOf(settings_).can_enforce(prompt.schema) && !too_complex_->contains(schema_hash);
   for (int retries = 0;; ++retries) {
     Question question(settings_, input, budget);
-    Attempt attempt = co_await question.Put(call, http_, prompt);
+    Attempt attempt = co_await question.Put(call, http_, prompt, strict);
+    if (attempt.schema_too_complex && std::exchange(strict, false)) {
+      if (too_complex_->size() == kMaxSchemasRemembered) too_complex_->clear();
+      too_complex_->insert(schema_hash);
+      attempt = co_await question.Put(call, http_, prompt, strict);
+    }
     if (!attempt.worth_retrying || retries == kMaxModelRetries) co_return std::move(attempt.answer);
     if (settings_.api == v1::MODEL_API_OPENAI_CHAT && attempt.requested_wait > 60s) attempt.requested_wait.reset();
     const Duration wait = attempt.requested_wait.value_or(Backoff(retries));

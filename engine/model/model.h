@@ -1,5 +1,8 @@
 #pragma once
 
+#include <memory>
+#include <set>
+
 #include "engine/model/api.h"
 #include "engine/model/json_in.h"
 #include "engine/model/prompt.h"
@@ -41,6 +44,8 @@ class Model {
  private:
   ModelSettings settings_;
   HttpClient& http_;
+  // Hashes of the schemas that the API has declined to enforce. Copies of a model share them.
+  std::shared_ptr<std::set<size_t>> too_complex_ = std::make_shared<std::set<size_t>>();
 };
 
 }  // namespace browserd

@@ -74,6 +74,30 @@ TEST_P(ModelTest, PutsOtherSchemasInThePromptAndKeepsImagesFromBlindModels) {
   EXPECT_EQ(fake.prompts().at(0).image, "");
 }
 
+TEST_P(ModelTest, PutsASchemaInThePromptOnceTheApiFindsItTooComplex) {
+  fake.Queue({Reply::Failure(400, "Schema is too complex for compilation."), ok, ok});
+  const auto model = Find().value();
+  for (int ask = 0; ask < 2; ++ask) EXPECT_TRUE(Finish(model->Ask(call, prompt, budget)).ok());
+  const auto seen = fake.prompts();
+  ASSERT_EQ(seen.size(), 3);
+  EXPECT_EQ(seen[0].schema, prompt.schema);
+  EXPECT_TRUE(seen[1].schema.is_null() && seen[2].schema.is_null());
+  EXPECT_EQ(budget.calls, 2);
+}
+
+TEST_P(ModelTest, MarksTheStablePartsForOpenAiModelsThatChargeForCaching) {
+  settings()["usdPerMillionCacheWriteTokens"] = 1.25;
+  Answer({ok});
+  EXPECT_THAT(fake.prompts().at(0).body, Has(R"({"prompt_cache_options":null})"));
+  if (anthropic()) return;
+  settings()["dialect"] = "openai";
+  Answer({ok});
+  EXPECT_THAT(fake.prompts().at(1).body, Has(R"({"prompt_cache_options":{"mode":"explicit"},"messages":[
+      {"content":[{"text":"RULES","prompt_cache_breakpoint":{"mode":"explicit"}}]},
+      {"content":[{"text":"TASK","prompt_cache_breakpoint":{"mode":"explicit"}},
+                  {"text":"PAGE","prompt_cache_breakpoint":null}]}]})"));
+}
+
 TEST_P(ModelTest, CountsCachedTokensAsTheApiDoes) {
   settings().update({{"usdPerMillionCacheReadTokens", 0.1}, {"usdPerMillionCacheWriteTokens", 2}});
   Reply reply = ok;

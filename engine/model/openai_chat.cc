@@ -7,20 +7,40 @@
 namespace browserd {
 namespace {
 
-// Caching needs no marks here: servers reuse whatever prefix they have seen.
-Json UserContent(const ModelSettings& settings, const Prompt& prompt) {
-  std::string text = absl::StrCat(prompt.stable_context, prompt.stable_context.empty() ? "" : "\n\n", prompt.turn);
-  if (prompt.image_jpeg.empty() || !settings.vision) return text;
-  const std::string url = "data:image/jpeg;base64," + absl::Base64Escape(prompt.image_jpeg);
-  return {{{"type", "text"}, {"text", text}}, {{"type", "image_url"}, {"image_url", {{"url", url}}}}};
+Json TextPart(const std::string& text) { return {{"type", "text"}, {"text", text}}; }
+
+Json CachedPart(const std::string& text) {
+  Json part = TextPart(text);
+  part["prompt_cache_breakpoint"]["mode"] = "explicit";
+  return part;
 }
 
-HttpRequest ChatRequest(const ModelSettings& settings, const Prompt& prompt, int64_t max_output_tokens) {
-  const bool strict = FitsOpenAiStrict(prompt.schema);
+// OpenAI's models that charge for writing to the cache reuse a prefix only up to a mark. Left to itself, the API marks
+// the end of the turn, which never comes again. Other servers reuse whatever prefix they have seen.
+bool NeedsCacheMarks(const ModelSettings& settings) {
+  return settings.dialect == v1::CHAT_DIALECT_OPENAI && settings.prices.cache_write > settings.prices.input;
+}
+
+Json UserContent(const ModelSettings& settings, const Prompt& prompt) {
+  const bool marked = NeedsCacheMarks(settings) && !prompt.stable_context.empty();
+  const bool with_image = !prompt.image_jpeg.empty() && settings.vision;
+  const std::string text = absl::StrCat(prompt.stable_context, prompt.stable_context.empty() ? "" : "\n\n", prompt.turn);
+  if (!marked && !with_image) return text;
+  Json parts = marked ? Json::array({CachedPart(prompt.stable_context), TextPart(prompt.turn)}) : Json::array({TextPart(text)});
+  if (with_image) {
+    const std::string url = "data:image/jpeg;base64," + absl::Base64Escape(prompt.image_jpeg);
+    parts.push_back({{"type", "image_url"}, {"image_url", {{"url", url}}}});
+  }
+  return parts;
+}
+
+HttpRequest ChatRequest(const ModelSettings& settings, const Prompt& prompt, bool strict, int64_t max_output_tokens) {
+  const std::string system = SystemText(prompt, strict);
   Json body = {{"model", settings.model},
                {"messages",
-                {{{"role", "system"}, {"content", SystemText(prompt, strict)}},
+                {{{"role", "system"}, {"content", NeedsCacheMarks(settings) ? Json::array({CachedPart(system)}) : Json(system)}},
                  {{"role", "user"}, {"content", UserContent(settings, prompt)}}}}};
+  if (NeedsCacheMarks(settings)) body["prompt_cache_options"]["mode"] = "explicit";
   if (strict) {
     body["response_format"] = {{"type", "json_schema"},
                                {"json_schema", {{"name", "reply"}, {"strict", true}, {"schema", prompt.schema}}}};
@@ -74,6 +94,6 @@ ApiReply ChatReply(const Json& body) {
 
 }  // namespace
 
-const ModelApi kOpenAiChat{ChatRequest, ChatReply};
+const ModelApi kOpenAiChat{FitsOpenAiStrict, ChatRequest, ChatReply};
 
 }  // namespace browserd

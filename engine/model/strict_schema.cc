@@ -22,6 +22,10 @@ constexpr Words kOpenAiKeywords = {"exclusiveMaximum", "exclusiveMinimum", "maxI
                                    "maximum",          "minLength",        "minimum",  "multipleOf"};
 constexpr Words kFormats = {"date", "date-time", "duration", "email", "hostname", "ipv4", "ipv6", "time", "uuid"};
 
+// Anthropic's.
+constexpr int kMaxOptionalProperties = 24;
+constexpr int kMaxUnionProperties = 16;
+// OpenAI's.
 constexpr int kMaxLevels = 10;
 constexpr size_t kMaxProperties = 5000;
 constexpr size_t kMaxEnumValues = 1000;
@@ -120,10 +124,18 @@ bool FitsOpenAiStrict(const Json& schema) {
 }
 
 bool FitsAnthropicStrict(const Json& schema) {
-  const auto fits = [](const Json& part, int /*level*/) { return FitsBoth(part, {}) && IntAt(part, "minItems") <= 1; };
+  int optional = 0;
+  int unions = 0;
+  const auto fits = [&](const Json& part, int /*level*/) {
+    for (const auto& property : At(part, "properties").items()) {
+      optional += std::ranges::contains(At(part, "required"), Json(property.key())) ? 0 : 1;
+      unions += property.value().contains("anyOf") || At(property.value(), "type").is_array() ? 1 : 0;
+    }
+    return FitsBoth(part, {}) && IntAt(part, "minItems") <= 1;
+  };
   std::set<const Json*> open;
   std::set<const Json*> cleared;
-  return At(schema, "type") == "object" && AllFit(schema, fits) && !IsRecursive(schema, schema, open, cleared);
+  return At(schema, "type") == "object" && AllFit(schema, fits) && optional <= kMaxOptionalProperties && unions <= kMaxUnionProperties && !IsRecursive(schema, schema, open, cleared);
 }
 
 std::string DumpInRequiredOrder(const Json& json) {

@@ -33,6 +33,21 @@ TEST(StrictSchemaTest, FollowsEachApisRules) {
   }
 }
 
+TEST(StrictSchemaTest, CountsOptionalAndUnionPropertiesForAnthropic) {
+  const auto fits = [](int count, const Json& type, bool required) {
+    Json schema = R"({"type":"object","required":[],"additionalProperties":false})"_json;
+    for (int i = 0; i < count; ++i) {
+      schema["properties"][std::to_string(i)] = {{"type", type}};
+      if (required) schema["required"].push_back(std::to_string(i));
+    }
+    return FitsAnthropicStrict(schema);
+  };
+  EXPECT_TRUE(fits(24, "string", false));
+  EXPECT_FALSE(fits(25, "string", false));
+  EXPECT_TRUE(fits(16, Json::array({"string", "null"}), true));
+  EXPECT_FALSE(fits(17, Json::array({"string", "null"}), true));
+}
+
 TEST(StrictSchemaTest, WritesPropertiesInTheOrderOfRequired) {
   constexpr std::string_view kText = R"({"properties":{"why":{},"do":[1,"a"],"also":true},"required":["why","do"]})";
   EXPECT_EQ(DumpInRequiredOrder(Json::parse(kText)), kText);

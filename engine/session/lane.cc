@@ -1,6 +1,17 @@
 #include "engine/session/lane.h"
 
+#include <re2/re2.h>
+
+#include "engine/base/random.h"
+
 namespace browserd {
+
+std::string MakeUpSessionKey() { return "s_" + RandomToken(16); }
+
+bool IsMadeUpKey(std::string_view key) {
+  static const RE2 kShape("s_[0-9a-f]{32}");
+  return RE2::FullMatch(key, kShape);
+}
 
 Lane::Turn::Turn(std::shared_ptr<Lane> lane, const Call& call, const void* source)
     : lane_(std::move(lane)),

@@ -7,6 +7,10 @@
 
 namespace browserd {
 
+// For a caller that names no key.
+std::string MakeUpSessionKey();
+bool IsMadeUpKey(std::string_view key);
+
 // The place that a session key names. It runs its callers one at a time in the order they came, and outlasts its
 // session so that the next caller can be told what became of that.
 class Lane : public std::enable_shared_from_this<Lane> {

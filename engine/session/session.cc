@@ -48,7 +48,8 @@ std::shared_ptr<Session> Session::Start(Loop& loop, SessionSpec spec) {
   loop.Spawn(EnforceLimits(session->life_, session, session->limits_changed_));
   const SessionLimits& limits = session->limits_;
   session->Note("session.opened", {{"engine", Spelling(session->spec_.engine)},
-                                   {"idleSeconds", limits.idle / 1s},
+                                   {"by", session->spec_.opened_by},
+{"idleSeconds", limits.idle / 1s},
                                    {"maxSeconds", limits.length / 1s}});
   return session;
 }
@@ -92,12 +93,22 @@ void Session::MoveTo(const Lease& window) {
   spec_.engine = window.engine();
 }
 
+absl::Status Session::RefuseAfterFallback(std::string_view what) const {
+  if (spec_.engine != v1::ENGINE_BROWSER_USE) return absl::OkStatus();
+  return Error(code::kUnsupported,
+               absl::StrCat("this session has fallen back to Browser-Use, which is never sent ", what,
+                            "; use a new session, on a browser with \"fallback\": \"none\""),
+               "fallback");
+}
+
+absl::Status Session::AddVariable(const std::string& name, const std::string& value) {
+  RETURN_IF_ERROR(RefuseAfterFallback("a variable"));
+  return secrets_.Add(name, value);
+}
+
 void Session::OnPageEvent(const PageEvent& event) {
   if (event.method == "Page.frameNavigated" && StringAt(event.params, "frame", "id") == event.page.id()) {
-    const std::string& url = event.page.navigation().url();
-    // A form can put what a person typed in the query.
-    const size_t logged = workspace_.attendance.taken_over() ? url.find_first_of("?#") : url.size();
-    if (++pages_visited_ <= kMaxNavigationsNoted) Note("navigation", {{"url", url.substr(0, logged)}});
+    if (++pages_visited_ <= kMaxNavigationsNoted) Note("navigation", {{"url", event.page.navigation().url()}});
   } else if (event.method == "Inspector.targetCrashed" && event.channel.get() == &event.page.channel()) {
     const std::shared_ptr<Tab> tab = workspace_.tabs.Of(event.page);
     if (tab == workspace_.tabs.active()) {
@@ -192,6 +203,8 @@ void Session::Attribute(const Caller& caller) {
 
 void Session::Note(std::string_view kind, Json fields) const {
   if (!secrets_.empty()) RedactAll(secrets_, fields);
+  if (const std::string& url = StringAt(fields, "url"); typed_into_ && !url.empty())
+    fields["url"] = url.substr(0, url.find_first_of("?#"));
   fields["session"] = id_;
   NoteFor(spec_, kind, std::move(fields));
 }

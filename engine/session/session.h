@@ -32,6 +32,8 @@ struct SessionSpec {
   std::string key;
   std::shared_ptr<const BrowserProfile> profile;
   Purpose purpose = Purpose::kCommands;
+  // "read", "execute" or the name of a command.
+  std::string opened_by = "read";
   // Where it is, once it has opened.
   v1::Engine engine = v1::ENGINE_NONE;
   std::vector<Quota> quotas;
@@ -68,6 +70,15 @@ class Session : public std::enable_shared_from_this<Session> {
 
   // Gives up every other window, and is on this one's engine from now on.
   void MoveTo(const Lease& window);
+
+  // Fails once the session has moved to a service that its caller did not choose. `what` is like "a variable".
+  absl::Status RefuseAfterFallback(std::string_view what) const;
+
+  // Has the value masked from now on.
+  absl::Status AddVariable(const std::string& name, const std::string& value);
+
+  // A page can put typed text in its URL, so from now on log rows have URLs without their queries.
+  void MarkTypedInto() { typed_into_ = true; }
 
   // Cancels the calls at work in it with `why`. Its contexts go when they have returned.
   void Close(std::string_view cause, const absl::Status& why);
@@ -127,6 +138,7 @@ class Session : public std::enable_shared_from_this<Session> {
   int uses_ = 0;
   int pages_visited_ = 0;
   int refusals_noted_ = 0;
+  bool typed_into_ = false;
   Categories held_categories_;
   EgressRules egress_;
   Secrets secrets_;

@@ -187,6 +187,8 @@ Task<std::vector<std::string>> RedisClient::Run(Call call, std::vector<std::stri
   if (!exchange->answered && link->ended) co_return Unavailable(link->trouble);
   silent_ = !exchange->answered;
   if (silent_) co_return Unavailable("it does not answer");
+  // After a failover the old primary keeps its connections, while its name leads to the new one.
+  if (exchange->refusal.contains("READONLY")) link->End(exchange->refusal);
   if (!exchange->refusal.empty()) co_return Unavailable(exchange->refusal);
   co_return std::move(exchange->reply);
 }

@@ -116,6 +116,17 @@ TEST_F(Redis, FailsWhileFrozenAndGivesNobodyAnothersReply) {
   EXPECT_EQ(*value, "b");
 }
 
+TEST_F(Redis, LeavesAServerThatIsNoLongerThePrimary) {
+  const Valkey server;
+  const auto vault = Open(server.url());
+  EXPECT_EQ(Save(*vault, "before"), absl::OkStatus());
+  server.Run({"REPLICAOF", "127.0.0.1", "1"});
+  EXPECT_THAT(Save(*vault, "after").message(), HasSubstr("READONLY"));
+  EXPECT_TRUE(Until([&] { return server.Run({"INFO", "clients"}).contains("connected_clients:1\r"); }));
+  server.Run({"REPLICAOF", "NO", "ONE"});
+  EXPECT_EQ(Save(*vault, "after"), absl::OkStatus());
+}
+
 TEST_F(Redis, RefusesWritesWhenOutOfMemoryAndLosesNothing) {
   const Valkey server;
   const auto vault = Open(server.url());

@@ -9,6 +9,7 @@
 #include "policy/text.h"
 #include "server/config.h"
 #include "server/rpc/blocking.h"
+#include "server/rpc/client.h"
 
 namespace browserd::cli {
 
@@ -26,6 +27,7 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const Invocation& invocation
   std::string_view target = absl::StripSuffix(absl::StripPrefix(TrimPasted(invocation.server), "http://"), "/");
   const bool secure = absl::ConsumePrefix(&target, "https://") || invocation.tls || !invocation.tls_ca.empty() ||
                       !invocation.tls_cert.empty();
+  NoticeSilence(arguments, 20s, 20s);
   if (invocation.tls_cert.empty() != invocation.tls_key.empty()) return Invalid("--tls-cert and --tls-key go together");
   // gRPC would send even these to the environment's proxy, and the key with them.
   if (target.starts_with("localhost:") || target.starts_with("127.") || target.starts_with("[::1]"))

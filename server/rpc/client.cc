@@ -3,6 +3,7 @@
 #include <absl/strings/str_cat.h>
 #include <grpcpp/channel.h>
 #include <grpcpp/generic/generic_stub_callback.h>
+#include <grpcpp/support/channel_arguments.h>
 
 #include "server/rpc/duplex.h"
 #include "server/rpc/status.h"
@@ -76,6 +77,14 @@ class Stream final : public ClientStream {
 };
 
 }  // namespace
+
+void NoticeSilence(grpc::ChannelArguments& arguments, Duration interval, Duration patience) {
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, static_cast<int>(interval / 1ms));
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  // The second is what gRPC 1.83 acts on, and is a minute unless it is set.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, static_cast<int>(patience / 1ms));
+  arguments.SetInt("grpc.http2.ping_timeout_ms", static_cast<int>(patience / 1ms));
+}
 
 std::unique_ptr<ClientStream> RpcClient::Open(const Call& call, std::string_view method) const {
   auto reactor = std::make_shared<Reactor>(call.loop());

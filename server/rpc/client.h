@@ -7,9 +7,13 @@
 
 namespace grpc {
 class Channel;
-}
+class ChannelArguments;
+}  // namespace grpc
 
 namespace browserd {
+
+// Pings the server after each `interval` of a call, and fails the connection if no answer comes within `patience`.
+void NoticeSilence(grpc::ChannelArguments& arguments, Duration interval, Duration patience);
 
 // The calling end. Read() gives false only if the RPC ended well, and otherwise its failure, which also explains a
 // failed Write(). Destroying it cancels the RPC, so let every task on it return first.

@@ -119,6 +119,20 @@ test("nothing private moves there, nor a read", async () => {
   assert.equal(fake.requests.length, asked);
 });
 
+test("a session that has moved takes no secrets", async () => {
+  const send = sessionOn(server);
+  assert.equal((await send(open("/wall"))).engine, "ENGINE_BROWSER_USE");
+  for (const command of [
+    { act: { ref: "a", variables: { pin: "4711" } } },
+    { auth: { action: "ACTION_LOGIN", name: "shop" } },
+    { state: { action: "ACTION_IMPORT", data: '{"cookies": [], "origins": []}' } },
+  ]) {
+    assert.partialDeepStrictEqual(await send(command), { code: "unsupported", reason: "fallback" });
+  }
+  await send({ close: {} });
+  await released();
+});
+
 test("if the service fails, the caller gets the page that the pool got, and it is not asked again", async () => {
   fake.spoil({ on: /browsers$/, status: 402 });
   for (const [path, code] of [

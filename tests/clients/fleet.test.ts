@@ -1,8 +1,9 @@
-// MCP over HTTP when each request goes to another replica than the one before.
+// Two replicas, called by clients from outside: MCP over HTTP with each request at another, and bare HTTP/2.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
+import { connect as dial } from "node:http2";
 import { after, test } from "node:test";
 import { eventually } from "./support/eventually.ts";
 import { connect, sessionOf } from "./support/mcp.ts";
@@ -69,4 +70,22 @@ test("a client of 2026 keeps its session, and its user's answer may reach anothe
   await host.call("browser_fill", { ...session, selector: "input", text: "figs" });
   assert.match((await host.call("browser_click", { ...session, selector: "button" })).text, /Thank you/);
   assert.ok(site.visits.includes("/ordered?item=figs"));
+});
+
+test("a header that gRPC would not send does not end the replica that has to pass it on", async () => {
+  for (const { address } of replicas) {
+    const connection = dial(`http://${address}`);
+    // Asks every replica, with an empty message.
+    const call = connection.request({
+      ":method": "POST",
+      ":path": "/browserd.v1.Management/ListSessions",
+      "content-type": "application/grpc",
+      te: "trailers",
+      authorization: `Bearer ${KEY}`,
+      traceparent: "caf\xe9",
+    });
+    const [trailers] = await once(call.end(Buffer.alloc(5)).resume(), "trailers", { signal: AbortSignal.timeout(20_000) });
+    connection.close();
+    assert.equal(trailers["grpc-status"], "0");
+  }
 });
