@@ -205,10 +205,11 @@ TEST_F(LifecycleTest, FiveHundredReadsLeaveNoProcessBehind) {
   }
   readers.clear();
   EXPECT_TRUE(AllEnd(first_chromium));
-  // What remains is the warm pool: for each purpose a browser, its helpers and two pages.
-  EXPECT_TRUE(Eventually([&] {
+  // What remains once the kept renderers have had their 30 s: for each purpose a browser, its helpers and two pages.
+  const auto only_warm_pool = [&] {
     return Descendants(pid).size() <= 14 && std::ranges::all_of(Descendants(pid), IsAlive);
-  })) << Descendants(pid).size();
+  };
+  EXPECT_TRUE(Eventually(only_warm_pool, std::chrono::seconds(90))) << Descendants(pid).size();
   const std::vector<pid_t> remaining = Descendants(pid);
   server.process().Signal(SIGTERM);
   EXPECT_EQ(server.process().Wait(), 0);

@@ -187,7 +187,7 @@ TEST_F(PersistTest, NothingIsLoadedIntoADesktopOrTakenFromIt) {
   session.Do("state", {{"action", "save"}});
   session.Do("close");
   const Json kept = server->Ask("Logins/ExportState", ann);
-  ASSERT_THAT(kept, Succeeds());
+  ASSERT_TRUE(kept.is_array()) << kept;
 
   const TestDesktop desktop(server->address(), DesktopToken(*server, "ann"));
   EXPECT_EQ(site.Who(session), "- - -");

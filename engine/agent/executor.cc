@@ -61,7 +61,8 @@ absl::StatusOr<std::shared_ptr<Executor::Started>> Executor::StartOrJoin(Caller 
   return started;
 }
 
-asio::awaitable<v1::ExecuteResponse> Executor::Refuse(const Caller& caller, const v1::ExecuteRequest& request, absl::Status why) {
+asio::awaitable<v1::ExecuteResponse> Executor::Refuse(const Caller& caller, const v1::ExecuteRequest& request,
+                                                      absl::Status why) {
   v1::ExecuteResponse response = RefusedRun(why);
   if (const auto place = dispatcher_.Resolve(caller, request.user(), request.browser()); place.ok())
     co_await dispatcher_.recorder().Record(*place, nullptr, EntryFor(life_.now(), response));

@@ -51,7 +51,8 @@ class Executor {
 
   absl::StatusOr<std::shared_ptr<Started>> StartOrJoin(Caller caller, v1::ExecuteRequest request);
   // Writes the log row of a run that never began.
-  asio::awaitable<v1::ExecuteResponse> Refuse(const Caller& caller, const v1::ExecuteRequest& request, absl::Status why);
+  asio::awaitable<v1::ExecuteResponse> Refuse(const Caller& caller, const v1::ExecuteRequest& request,
+                                              absl::Status why);
   // `hosted` is set for a task that Browser-Use carries out.
   Job Drive(std::shared_ptr<Started> started, RunSpec spec, std::optional<SessionSpec> hosted);
   Task<v1::ExecuteResponse> RunOnce(Started& started, const RunSpec& spec, const std::optional<SessionSpec>& hosted);

@@ -64,8 +64,8 @@ Task<Json> AskUntilValid(Scope& scope, const Model& model, Prompt prompt, ErrorC
   }
 }
 
-Task<std::vector<v1::Act>> ListActionsIn(const v1::SnapshotResult& page, Scope& scope, const Model& model, Listing listing,
-                                         std::string instruction, std::string variable_names) {
+Task<std::vector<v1::Act>> ListActionsIn(const v1::SnapshotResult& page, Scope& scope, const Model& model,
+                                         Listing listing, std::string instruction, std::string variable_names) {
   std::vector<std::string> actions = Spellings(*v1::ElementAction_descriptor());
   std::erase(actions, Spelling(v1::ELEMENT_ACTION_TEXT));
   const Json text = {{"type", "string"}};
@@ -103,7 +103,8 @@ Task<v1::ObserveResult> ListActions(Scope& scope, const Model& model, Listing li
   v1::ObserveResult result;
   for (int part = 0; part < kMaxObservedParts; ++part) {
     CO_ASSIGN_OR_RETURN(const v1::SnapshotResult page, co_await TakeSnapshot(scope, wanted));
-    CO_ASSIGN_OR_RETURN(const std::vector<v1::Act> found, co_await ListActionsIn(page, scope, model, listing, instruction, variable_names));
+    CO_ASSIGN_OR_RETURN(const std::vector<v1::Act> found,
+                        co_await ListActionsIn(page, scope, model, listing, instruction, variable_names));
     result.mutable_candidates()->Assign(found.begin(), found.end());
     result.set_truncated(page.truncated());
     if (!found.empty() || !page.truncated()) break;
@@ -150,11 +151,13 @@ Task<v1::ObserveResult> ModelAssistant::Observe(Scope& scope, const v1::Observe&
 
 Task<std::vector<v1::Act>> ModelAssistant::Plan(Scope& scope, const v1::Act& args, const std::string& variable_names) {
   CO_ASSIGN_OR_RETURN(const auto model, models_.Find(scope.owner.agent, args.model()));
-  CO_ASSIGN_OR_RETURN(const v1::ObserveResult found, co_await ListActions(scope, *model, kSteps, args.instruction(), variable_names));
+  CO_ASSIGN_OR_RETURN(const v1::ObserveResult found,
+                      co_await ListActions(scope, *model, kSteps, args.instruction(), variable_names));
   if (!found.candidates().empty()) co_return std::vector(found.candidates().begin(), found.candidates().end());
   co_return Error(code::kEngineError,
-                  found.truncated() ? "the model found nothing that fits in as much of this long page as it is shown; scroll nearer"
-                                    : "the model found nothing on the page that fits",
+                  found.truncated()
+                      ? "the model found nothing that fits in as much of this long page as it is shown; scroll nearer"
+                      : "the model found nothing on the page that fits",
                   "not_found");
 }
 

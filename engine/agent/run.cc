@@ -96,8 +96,7 @@ class Run {
     session_->StopAwaitingPerson();
     session_->workspace().attendance.BeginRun();
     on_session_(session_->id());
-    for (const auto& [name, value] : spec_.request.variables())
-      CO_RETURN_IF_ERROR(session_->AddVariable(name, value));
+    for (const auto& [name, value] : spec_.request.variables()) CO_RETURN_IF_ERROR(session_->AddVariable(name, value));
     Workspace& workspace = session_->workspace();
     RunMemory& memory = workspace.run_memory;
     const RunBounds bounds =

@@ -35,7 +35,10 @@ Task<bool> AnyListensForClicks(const Call& call, Frame& frame, std::string_view 
 Action::Action(Scope& scope, Input input)
     : scope_(scope),
       input_(std::move(input)),
-      may_submit_(!scope.session().held_categories().contains(v1::CATEGORY_SUBMIT)) {}
+      may_submit_(!scope.session().held_categories().contains(v1::CATEGORY_SUBMIT)) {
+  using enum Input::Kind;
+  if (input_.kind == kInsertion || input_.kind == kTyping || input_.kind == kKey) scope.session().MarkTypedInto();
+}
 
 Action::~Action() {
   if (watching_) frame_->Tell("stopWatch");

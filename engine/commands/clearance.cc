@@ -30,17 +30,14 @@ Subject SubjectOf(const Json& subject) {
           .multiline = FlagAt(subject, "multiline")};
 }
 
-bool IsText(const Input& input) {
-  return input.kind == Input::Kind::kInsertion || input.kind == Input::Kind::kTyping ||
-         (input.kind == Input::Kind::kKey && CountChars(input.text) == 1);
-}
-
 std::string InWords(const Input& input, const Json& subject) {
   std::string words = input.verb;
+  const bool is_text = input.kind == Input::Kind::kInsertion || input.kind == Input::Kind::kTyping ||
+                       (input.kind == Input::Kind::kKey && CountChars(input.text) == 1);
   // A script is shown whole, since its last line may be the one that matters.
   const size_t limit = input.kind == Input::Kind::kScript ? input.text.size() : 2000;
   if (!input.text.empty())
-    absl::StrAppend(&words, " ", IsText(input) && IsSecret(subject) ? kMask : DumpJson(Shorten(input.text, limit)));
+    absl::StrAppend(&words, " ", is_text && IsSecret(subject) ? kMask : DumpJson(Shorten(input.text, limit)));
   if (const std::string& name = StringAt(subject, "name"); !name.empty()) {
     absl::StrAppend(&words, input.text.empty() ? " " : " in ", DumpJson(name));
   }
@@ -84,7 +81,6 @@ absl::Status ApprovalIsVoid() {
 }
 
 absl::StatusOr<bool> Clear(Scope& scope, const Input& input, const Frame& frame, const Json& subject) {
-  if (IsText(input) || input.kind == Input::Kind::kLogin) scope.session().MarkTypedInto();
   if (scope.cleared_whole) return true;
   const Categories& held = scope.session().held_categories();
   const v1::Category category = CategoryToHold(input, SubjectOf(subject), held);

@@ -16,7 +16,8 @@ void AddText(Json& blocks, const std::string& text, bool cached) {
   if (cached) blocks.back()["cache_control"] = {{"type", "ephemeral"}};
 }
 
-HttpRequest MessagesRequest(const ModelSettings& settings, const Prompt& prompt, bool strict, int64_t max_output_tokens) {
+HttpRequest MessagesRequest(const ModelSettings& settings, const Prompt& prompt, bool strict,
+                            int64_t max_output_tokens) {
   Json system = Json::array();
   AddText(system, SystemText(prompt, strict), /*cached=*/true);
   Json content = Json::array();

@@ -89,7 +89,8 @@ class Question {
     if (id.empty()) id = response.Header("request-id");
     if (!id.empty()) id = absl::StrFormat(" (request %s)", id);
     return {Failed(absl::StrFormat("HTTP %d%s: %s", response.status, id, message)), IsWorthRetrying(response),
-            RequestedWait(response), response.status == 400 && (message.contains("grammar") || message.contains("too complex"))};
+            RequestedWait(response),
+            response.status == 400 && (message.contains("grammar") || message.contains("too complex"))};
   }
 
   Attempt Answered(const HttpResponse& response) {

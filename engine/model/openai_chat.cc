@@ -24,9 +24,11 @@ bool NeedsCacheMarks(const ModelSettings& settings) {
 Json UserContent(const ModelSettings& settings, const Prompt& prompt) {
   const bool marked = NeedsCacheMarks(settings) && !prompt.stable_context.empty();
   const bool with_image = !prompt.image_jpeg.empty() && settings.vision;
-  const std::string text = absl::StrCat(prompt.stable_context, prompt.stable_context.empty() ? "" : "\n\n", prompt.turn);
+  const std::string text =
+      absl::StrCat(prompt.stable_context, prompt.stable_context.empty() ? "" : "\n\n", prompt.turn);
   if (!marked && !with_image) return text;
-  Json parts = marked ? Json::array({CachedPart(prompt.stable_context), TextPart(prompt.turn)}) : Json::array({TextPart(text)});
+  Json parts =
+      marked ? Json::array({CachedPart(prompt.stable_context), TextPart(prompt.turn)}) : Json::array({TextPart(text)});
   if (with_image) {
     const std::string url = "data:image/jpeg;base64," + absl::Base64Escape(prompt.image_jpeg);
     parts.push_back({{"type", "image_url"}, {"image_url", {{"url", url}}}});
@@ -36,10 +38,11 @@ Json UserContent(const ModelSettings& settings, const Prompt& prompt) {
 
 HttpRequest ChatRequest(const ModelSettings& settings, const Prompt& prompt, bool strict, int64_t max_output_tokens) {
   const std::string system = SystemText(prompt, strict);
-  Json body = {{"model", settings.model},
-               {"messages",
-                {{{"role", "system"}, {"content", NeedsCacheMarks(settings) ? Json::array({CachedPart(system)}) : Json(system)}},
-                 {{"role", "user"}, {"content", UserContent(settings, prompt)}}}}};
+  Json body = {
+      {"model", settings.model},
+      {"messages",
+       {{{"role", "system"}, {"content", NeedsCacheMarks(settings) ? Json::array({CachedPart(system)}) : Json(system)}},
+        {{"role", "user"}, {"content", UserContent(settings, prompt)}}}}};
   if (NeedsCacheMarks(settings)) body["prompt_cache_options"]["mode"] = "explicit";
   if (strict) {
     body["response_format"] = {{"type", "json_schema"},

@@ -135,7 +135,8 @@ bool FitsAnthropicStrict(const Json& schema) {
   };
   std::set<const Json*> open;
   std::set<const Json*> cleared;
-  return At(schema, "type") == "object" && AllFit(schema, fits) && optional <= kMaxOptionalProperties && unions <= kMaxUnionProperties && !IsRecursive(schema, schema, open, cleared);
+  return At(schema, "type") == "object" && AllFit(schema, fits) && optional <= kMaxOptionalProperties &&
+         unions <= kMaxUnionProperties && !IsRecursive(schema, schema, open, cleared);
 }
 
 std::string DumpInRequiredOrder(const Json& json) {

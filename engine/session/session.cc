@@ -49,7 +49,7 @@ std::shared_ptr<Session> Session::Start(Loop& loop, SessionSpec spec) {
   const SessionLimits& limits = session->limits_;
   session->Note("session.opened", {{"engine", Spelling(session->spec_.engine)},
                                    {"by", session->spec_.opened_by},
-{"idleSeconds", limits.idle / 1s},
+                                   {"idleSeconds", limits.idle / 1s},
                                    {"maxSeconds", limits.length / 1s}});
   return session;
 }

@@ -122,9 +122,11 @@ TEST_F(Redis, LeavesAServerThatIsNoLongerThePrimary) {
   EXPECT_EQ(Save(*vault, "before"), absl::OkStatus());
   server.Run({"REPLICAOF", "127.0.0.1", "1"});
   EXPECT_THAT(Save(*vault, "after").message(), HasSubstr("READONLY"));
-  EXPECT_TRUE(Until([&] { return server.Run({"INFO", "clients"}).contains("connected_clients:1\r"); }));
   server.Run({"REPLICAOF", "NO", "ONE"});
+  server.Run({"CONFIG", "RESETSTAT"});
   EXPECT_EQ(Save(*vault, "after"), absl::OkStatus());
+  // The other is the one that asks.
+  EXPECT_THAT(server.Run({"INFO", "stats"}), HasSubstr("total_connections_received:2"));
 }
 
 TEST_F(Redis, RefusesWritesWhenOutOfMemoryAndLosesNothing) {

@@ -125,7 +125,7 @@ test("a session that has moved takes no secrets", async () => {
   for (const command of [
     { act: { ref: "a", variables: { pin: "4711" } } },
     { auth: { action: "ACTION_LOGIN", name: "shop" } },
-    { state: { action: "ACTION_IMPORT", data: '{"cookies": [], "origins": []}' } },
+    { state: { action: "ACTION_IMPORT", data: Buffer.from('{"cookies": [], "origins": []}') } },
   ]) {
     assert.partialDeepStrictEqual(await send(command), { code: "unsupported", reason: "fallback" });
   }

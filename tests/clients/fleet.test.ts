@@ -84,7 +84,9 @@ test("a header that gRPC would not send does not end the replica that has to pas
       authorization: `Bearer ${KEY}`,
       traceparent: "caf\xe9",
     });
-    const [trailers] = await once(call.end(Buffer.alloc(5)).resume(), "trailers", { signal: AbortSignal.timeout(20_000) });
+    const [trailers] = await once(call.end(Buffer.alloc(5)).resume(), "trailers", {
+      signal: AbortSignal.timeout(20_000),
+    });
     connection.close();
     assert.equal(trailers["grpc-status"], "0");
   }
