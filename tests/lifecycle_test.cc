@@ -140,11 +140,26 @@ TEST_F(LifecycleTest, APageThatEatsMemoryIsEnded) {
   EXPECT_THAT(server.ReadUrl(page), Succeeds());
 }
 
+TEST_F(LifecycleTest, APageIsNotBlamedForABrowserThatStalls) {
+  TestServer server;
+  TestStream stream(server);
+  stream.Do("navigate", {{"url", page}});
+  const std::vector<pid_t> chromium = Descendants(server.process().pid());
+  for (const pid_t pid : chromium) kill(pid, SIGSTOP);
+  const std::jthread thaw([&] {
+    // Longer than a page may be silent, and shorter than a browser may.
+    std::this_thread::sleep_for(std::chrono::seconds(12));
+    for (const pid_t pid : chromium) kill(pid, SIGCONT);
+  });
+  EXPECT_EQ(stream.TextOf("p"), "fine");
+}
+
 TEST_F(LifecycleTest, MemoryThatAPagePutsInOtherProcessesCountsAsItsOwn) {
   const TestServer server(
       Json{{"pool", {{"maxPageMemoryMb", 150}}}, {"allowPrivateHosts", Json::array({"127.0.0.0/8"})}});
   Site everywhere({.address = "0.0.0.0"});
   everywhere.Add("/heavy", {.body = "<script>kept = new Uint8Array(8e7).fill(1)</script>"});
+  everywhere.Add("/busy", {.body = "<script>kept = new Uint8Array(8e7).fill(1); for (;;);</script>"});
   everywhere.Add("/large", {.body = std::string(10'000'000, 'a')});
   TestStream bystander(server);
   bystander.Do("navigate", {{"url", page}});
@@ -154,6 +169,8 @@ TEST_F(LifecycleTest, MemoryThatAPagePutsInOtherProcessesCountsAsItsOwn) {
            "kept.push(await (await fetch('/large')).blob())",
            "if (n < 5) document.body.appendChild(document.createElement('iframe')).src = "
            "`//127.0.1.${n}:${location.port}/heavy`",
+           "if (n < 5) document.body.appendChild(document.createElement('iframe')).src = "
+           "`//127.0.1.${n}:${location.port}/busy`",
        }) {
     everywhere.Add("/hog", {.body = "<body><script type=module>window.kept = []; for (let n = 0; n < 100; ++n) {" +
                                     step + "; await new Promise(go => setTimeout(go, 30)) }</script>"});

@@ -24,8 +24,7 @@ bool NeedsCacheMarks(const ModelSettings& settings) {
 Json UserContent(const ModelSettings& settings, const Prompt& prompt) {
   const bool marked = NeedsCacheMarks(settings) && !prompt.stable_context.empty();
   const bool with_image = !prompt.image_jpeg.empty() && settings.vision;
-  const std::string text =
-      absl::StrCat(prompt.stable_context, prompt.stable_context.empty() ? "" : "\n\n", prompt.turn);
+  std::string text = absl::StrCat(prompt.stable_context, prompt.stable_context.empty() ? "" : "\n\n", prompt.turn);
   if (!marked && !with_image) return text;
   Json parts =
       marked ? Json::array({CachedPart(prompt.stable_context), TextPart(prompt.turn)}) : Json::array({TextPart(text)});

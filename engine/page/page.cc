@@ -14,18 +14,31 @@ constexpr Duration kMaxIdleWait = 15s;
 // The rest belongs to a whole tab, and a frame's session refuses it.
 bool AppliesToFrames(std::string_view method) { return method != "Emulation.setDeviceMetricsOverride"; }
 
+constexpr Duration kPingInterval = 400ms;
+constexpr Duration kFrozenAfter = 10s;
+
+// Time in which the browser itself does not answer is not held against the page: another one may be stalling it.
+Task<bool> IsAnswered(const Call& watch, const cdp::Reply& ping, cdp::Channel& browser) {
+  // Just before the deadline, so that the caller hears the cause and not only that time ran out.
+  const Instant last = watch.deadline() - 20ms;
+  for (Duration silence{}; silence < kFrozenAfter && watch.now() < last; silence += kPingInterval) {
+    CO_RETURN_IF_ERROR(co_await watch.UntilOr(std::min(watch.now() + kPingInterval, last), ping.on_arrival(),
+                                              [&] { return ping.arrived(); }));
+    if (ping.arrived()) break;
+    const cdp::Reply echo = browser.Start("Browser.getVersion");
+    CO_RETURN_IF_ERROR(co_await watch.UntilOr(last, echo.on_arrival(), [&] { return echo.arrived(); }));
+  }
+  co_return ping.arrived();
+}
+
 Job Watch(Call watch, Call watched, std::shared_ptr<Page> page) {
-  constexpr Duration kPingInterval = 400ms;
-  constexpr Duration kFrozenAfter = 10s;
   while ((co_await watch.Sleep(kPingInterval)).ok()) {
     // Chromium holds messages back while a document is on its way, so silence then says nothing.
     if (page->navigation().pending()) continue;
     const Instant sent = watch.now();
     const int document = page->navigation().document();
     const cdp::Reply ping = page->channel().Start("Runtime.evaluate", {{"expression", "0"}});
-    // Just before the deadline, so that the caller hears the cause and not only that time ran out.
-    const Instant limit = std::min(sent + kFrozenAfter, watch.deadline() - 20ms);
-    const auto answered = co_await watch.UntilOr(limit, ping.on_arrival(), [&] { return ping.arrived(); });
+    const absl::StatusOr<bool> answered = co_await IsAnswered(watch, ping, page->browser());
     const bool navigated = page->navigation().pending() || page->navigation().document() != document;
     if (answered.ok() && !*answered && !navigated && watch.now() - sent >= kPingInterval) {
       watched.Cancel(Error(code::kTimeout, "the page is frozen: a script on it does not stop", "page_frozen"));
@@ -43,6 +56,7 @@ Page::Page(std::shared_ptr<PageEnvironment> environment, const Json& attachment)
       navigation_(environment_->loop, id_),
       traffic_(environment_->loop, id_) {
   Adopt(frames_.main()->channel(), true);
+  channel().Start("Runtime.runIfWaitingForDebugger");
 }
 
 void Page::Adopt(const std::shared_ptr<cdp::Channel>& channel, bool is_main) {
@@ -69,7 +83,6 @@ void Page::Adopt(const std::shared_ptr<cdp::Channel>& channel, bool is_main) {
   for (const auto& [method, params] : environment_->setup) {
     if (is_main || AppliesToFrames(method)) channel->Start(method, params);
   }
-  channel->Start("Runtime.runIfWaitingForDebugger");
 }
 
 // A new tab's first document can arrive before its renderer has been told to report anything.
@@ -92,10 +105,11 @@ cdp::Reply Page::Apply(const std::string& method, const Json& params) {
 }
 
 void Page::OnEvent(const std::shared_ptr<cdp::Channel>& channel, std::string_view method, const Json& params) {
+  std::shared_ptr<cdp::Channel> child;
   if (method == "Target.attachedToTarget" && StringAt(params, "targetInfo", "type") == "worker") {
     StartWorker(*environment_->connection->Attach(StringAt(params, "sessionId")), environment_->setup);
   } else if (method == "Target.attachedToTarget") {
-    const auto child = environment_->connection->Attach(StringAt(params, "sessionId"));
+    child = environment_->connection->Attach(StringAt(params, "sessionId"));
     frames_.Place(StringAt(params, "targetInfo", "targetId"), StringAt(params, "targetInfo", "parentFrameId"), child);
     Adopt(child, false);
   } else if (method == "Target.detachedFromTarget") {
@@ -106,6 +120,8 @@ void Page::OnEvent(const std::shared_ptr<cdp::Channel>& channel, std::string_vie
   traffic_.OnEvent(method, params);
   changed_.Emit();
   environment_->events.Emit({*this, channel, method, params});
+  // Last, so that what listeners ask of a new frame comes before its first script.
+  if (child) child->Start("Runtime.runIfWaitingForDebugger");
 }
 
 Task<bool> Page::Until(const Call& call, absl::FunctionRef<bool()> done, Instant limit) {

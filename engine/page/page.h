@@ -41,6 +41,7 @@ class Page {
 
   const std::string& id() const { return id_; }
   cdp::Channel& channel() const { return *frames_.main()->channel(); }
+  cdp::Channel& browser() const { return *environment_->connection->browser(); }
   FrameTree& frames() { return frames_; }
   Frame& main_frame() const { return *frames_.main(); }
   Navigation& navigation() { return navigation_; }

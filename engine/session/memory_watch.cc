@@ -25,10 +25,8 @@ class MemoryWatch {
     std::erase_if(targets_,
                   [](const auto& entry) { return !entry.first->ended().ok() || entry.first.use_count() == 1; });
     std::set<pid_t> processes;
-    for (const cdp::Reply& search : targets_ | std::views::values) {
-      const std::string id = StringAt(search.Peek(), "searchId");
-      if (pid_t pid = 0; absl::SimpleAtoi(id.substr(0, id.find('.')), &pid)) processes.insert(pid);
-    }
+    for (Target& target : targets_ | std::views::values) processes.insert(target.Process());
+    processes.erase(0);
     int64_t bytes = 0;
     for (const pid_t pid : processes) bytes += PrivateMemoryOf(pid);
     return processes.size() > kMaxProcesses || bytes > 2 * chromium.max_page_bytes() ||
@@ -36,20 +34,44 @@ class MemoryWatch {
   }
 
  private:
-  // The first tab's own process is left to Chromium's check of each one, so a plain page is never asked.
+  struct Target {
+    // As last answered, or 0.
+    pid_t Process() {
+      const std::string id = search ? StringAt(search->Peek(), "searchId") : "";
+      if (pid_t answer = 0; absl::SimpleAtoi(id.substr(0, id.find('.')), &answer)) pid = answer;
+      return pid;
+    }
+
+    std::optional<cdp::Reply> search;
+    pid_t pid = 0;
+  };
+
   void OnEvent(const PageEvent& event) {
-    const auto& pages = window_.context().pages();
-    if (event.method != "Page.frameNavigated" || pages.empty() || event.channel.get() == &pages[0]->channel()) return;
-    const std::shared_ptr<Frame> parent = event.page.frames().Find(StringAt(event.params, "frame", "parentId"));
-    if (parent && parent->channel() == event.channel) return;
-    // The protocol has no way to ask which process a frame is in, but a search's id starts with it.
-    event.channel->Start("DOM.enable");
-    targets_[event.channel] = event.channel->Start("DOM.performSearch", {{"query", "<nothing>"}});
-    event.channel->Start("DOM.disable");
+    FrameTree& frames = event.page.frames();
+    if (event.method == "Target.attachedToTarget") {
+      // Now, because a frame that is busy from its first script on would never answer.
+      if (const auto frame = frames.Find(StringAt(event.params, "targetInfo", "targetId")))
+        AskForProcess(frame->channel());
+    } else if (event.method == "Page.frameNavigated") {
+      // The first tab's own process is left to Chromium's check of each one, so a plain page is never asked.
+      const auto& pages = window_.context().pages();
+      if (pages.empty() || event.channel.get() == &pages[0]->channel()) return;
+      const auto parent = frames.Find(StringAt(event.params, "frame", "parentId"));
+      if (!parent || parent->channel() != event.channel) AskForProcess(event.channel);
+    }
+  }
+
+  // The protocol has no way to ask which process a frame is in, but a search's id starts with it.
+  void AskForProcess(const std::shared_ptr<cdp::Channel>& channel) {
+    Target& target = targets_[channel];
+    target.pid = target.Process();
+    channel->Start("DOM.enable");
+    target.search = channel->Start("DOM.performSearch", {{"query", "<nothing>"}});
+    channel->Start("DOM.disable");
   }
 
   const Lease& window_;
-  std::map<std::shared_ptr<cdp::Channel>, cdp::Reply> targets_;
+  std::map<std::shared_ptr<cdp::Channel>, Target> targets_;
   Deposit streamed_;
   Subscription to_events_;
 };

@@ -7,7 +7,8 @@ import { figure, type Phase, progress, type Table } from "./phase.ts";
 import { chromiumOf, isBrowser, type Subject, startSites, startSubject } from "./subject.ts";
 import { Visitor } from "./visitor.ts";
 
-const BYSTANDER_TIMEOUT_MS = 10_000;
+// What a call gets by default.
+const BYSTANDER_TIMEOUT_MS = 30_000;
 const MEMORY: { name: string; capMb: number; of(subject: Subject): number[] }[] = [
   { name: "browserd", capMb: 300, of: ({ server }) => [server.pid] },
   { name: "Browser processes", capMb: 3500, of: (subject) => chromiumOf(subject).filter(isBrowser) },
