@@ -38,7 +38,7 @@ export async function controlsSuite({ sites, tools, programs }: Bench): Promise<
   let found = 0;
   let total = 0;
   for (const page of [...PAGES, ...SAMPLED_PAGES]) {
-    const expected = await chromiumControls(reference, sites.onNewSite(page.path));
+    const expected = await chromiumControls(reference, sites.onNewSite(page.path), page);
     await using stream = browserd.openCommandStream();
     await navigateUntilRendered(stream, sites.onNewSite(page.path), page);
     const missing = missingFrom(await snapshotRows(stream), expected);

@@ -14,14 +14,15 @@ import { type Bench, skipped, type ToolWith, toolsWith } from "./suite.ts";
 const SESSIONS = 100;
 const TITLE = `${SESSIONS} sessions`;
 const AT_ONCE = 4;
-// A page collects its garbage once it has been left alone, which is no part of standing idle.
-const SETTLE_SECONDS = 15;
-const IDLE_SECONDS = 8;
+// V8 collects a page's garbage in the first minute that it is left alone, so that minute is reported apart.
+const SETTLE_SECONDS = 60;
+const IDLE_SECONDS = 30;
 const ALL_PAGES: readonly Page[] = [...PAGES, ...SAMPLED_PAGES];
 
 interface Usage {
   megabytesEach: number;
   ownMegabytes: number;
+  settlingCpuPercent: number;
   cpuPercent: number;
   ownCpuPercent: number;
 }
@@ -39,11 +40,13 @@ async function usageOf(tool: ToolWith<"pid">, sites: Sites, failures: string[]):
     urls.set(session, url);
   });
 
+  const loaded = familyCpuMs();
   await sleep(SETTLE_SECONDS * 1000);
   const [before, ownBefore] = [familyCpuMs(), cpuMsOf(pid)];
   await sleep(IDLE_SECONDS * 1000);
   const percentOfCore = (ms: number): number => ms / (10 * IDLE_SECONDS);
   const usage = {
+    settlingCpuPercent: (before - loaded) / (10 * SETTLE_SECONDS),
     cpuPercent: percentOfCore(familyCpuMs() - before),
     ownCpuPercent: percentOfCore(cpuMsOf(pid) - ownBefore),
     megabytesEach: sum(familyOf(pid), megabytesOf) / SESSIONS,
@@ -78,6 +81,7 @@ export async function sessionsSuite({ sites, tools: chosen }: Bench): Promise<Re
     tools,
     rows: [
       ...targets.map((target) => target.row),
+      row("CPU with Chromium in the first minute, % of a core", "settlingCpuPercent", usages),
       row("idle CPU of browserd itself, % of a core", "ownCpuPercent", ours),
     ],
     targets,

@@ -1,6 +1,7 @@
 // The controls in Chromium's own accessibility tree.
 
 import type { Browser } from "playwright-core";
+import type { Page } from "../sites/pages.ts";
 import { VIEWPORT } from "./tool.ts";
 
 export interface Control {
@@ -23,9 +24,10 @@ const ARIA_STAND_INS: Record<string, string> = {
   InputTime: "textbox",
 };
 
-export async function chromiumControls(browser: Browser, url: string): Promise<Control[]> {
+export async function chromiumControls(browser: Browser, url: string, page: Page): Promise<Control[]> {
   await using tab = await browser.newPage({ viewport: VIEWPORT });
   await tab.goto(url, { waitUntil: "networkidle" });
+  for (const selector of page.renderedWhen) await tab.locator(selector).first().waitFor({ state: "attached" });
   const protocol = await tab.context().newCDPSession(tab);
   const { nodes } = await protocol.send("Accessibility.getFullAXTree");
   return nodes.flatMap(({ ignored, role: ownRole, name }) => {

@@ -23,7 +23,9 @@ export async function referenceTexts(
     if (!response?.ok()) throw new Error(`${path} is missing from its package`);
     for (const selector of renderedWhen) await tab.locator(selector).first().waitFor({ state: "attached" });
     await Promise.all([tab.waitForLoadState("networkidle"), tab.waitForTimeout(QUIET_MS)]);
-    texts.set(path, (await Promise.all(tab.frames().map((frame) => frame.innerText("body")))).join("\n"));
+    // An embedded drawing is a frame with no body.
+    const shown = tab.frames().map((frame) => frame.evaluate<string>('document.body?.innerText ?? ""'));
+    texts.set(path, (await Promise.all(shown)).join("\n"));
   });
   return texts;
 }
