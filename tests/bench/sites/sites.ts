@@ -1,5 +1,5 @@
 import { fork } from "node:child_process";
-import { globSync } from "node:fs";
+import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { siteFolders } from "./folders.ts";
 import type { Page } from "./pages.ts";
@@ -33,9 +33,13 @@ export async function startSites(docs: string): Promise<Sites> {
       return `http://127.${1 + (used >> 8)}.${used & 255}.1:${ports[network]}${path}`;
     },
     sample(site: string, count: number): Page[] {
-      const files = globSync("**/*.html", { cwd: siteFolders(docs)[site] }).toSorted();
+      const folder = siteFolders(docs)[site];
+      const files = globSync("**/*.html", { cwd: folder }).toSorted();
+      // The peers fail on a page that only leads to another, so the next one stands in for it.
+      const stays = (file: string): boolean =>
+        !readFileSync(`${folder}/${file}`, "latin1").includes('http-equiv="refresh"');
       return Array.from({ length: count }, (_, index) => ({
-        path: `/${site}/${files[Math.floor(((index + 0.5) * files.length) / count)]}`,
+        path: `/${site}/${files.slice(Math.floor(((index + 0.5) * files.length) / count)).find(stays)}`,
         renderedWhen: [],
       }));
     },
