@@ -1,7 +1,24 @@
-"""C++ targets that use the precompiled headers."""
+"""C++ targets that use the precompiled headers, and compile their sources in batches."""
 
 # Tests spend their time waiting for Chromium, so optimising them only slows the build.
 TEST_COPTS = ["-O0"]
+
+# More at once would save little, and make a change to one file slow to build.
+_BATCH = 12
+
+def _batches(name, sources, testonly):
+    """Joins sources into translation units, since Asio's and JSON's templates take longer than the code that uses them."""
+    count = (len(sources) + _BATCH - 1) // _BATCH
+    batches = ["%s.%d.batch.cc" % (name, index) for index in range(count)]
+    for index, batch in enumerate(batches):
+        paths = [native.package_name() + "/" + source for source in sources[index::count]]
+        native.genrule(
+            name = "%s_batch_%d" % (name, index),
+            outs = [batch],
+            cmd = "printf '#include \"%%s\"\\n' %s >$@" % " ".join(paths),
+            testonly = testonly,
+        )
+    return batches
 
 def _precompiled(testonly):
     header = "//tools/bazel:test_headers" if testonly else "//tools/bazel:headers"
@@ -13,9 +30,12 @@ def _precompiled(testonly):
 
 def library(name, srcs = None, hdrs = None, deps = [], testonly = False, **kwargs):
     """A library; by default of NAME.cc and NAME.h."""
+    sources = native.glob([name + ".cc"]) if srcs == None else srcs
+    batched = len(sources) > 1
     native.cc_library(
         name = name,
-        srcs = native.glob([name + ".cc"]) if srcs == None else srcs,
+        srcs = _batches(name, sources, testonly) if batched else sources,
+        textual_hdrs = sources if batched else [],
         hdrs = native.glob([name + ".h"]) if hdrs == None else hdrs,
         deps = deps + ["//tools/bazel:common_libraries"],
         **(_precompiled(testonly) | kwargs)

@@ -15,11 +15,8 @@ _COMPILER_DEFAULTS = [
     "-Xclang=-fno-validate-pch",
 ]
 
-# More at once would save little, and make a change to one file slow to check.
-_BATCH = 12
-
 def _clang_tidy_impl(target, ctx):
-    if ctx.rule.kind != "cc_library":
+    if ctx.rule.kind != "cc_library" or not any([file.is_source for file in ctx.rule.files.srcs + ctx.rule.files.textual_hdrs]):
         return []
     context = target[CcInfo].compilation_context
     precompiled = ctx.rule.files.additional_compiler_inputs
@@ -29,15 +26,16 @@ def _clang_tidy_impl(target, ctx):
 
     # On GoogleTest's macros these two groups take twice as long as all else, and a test shows its own faults.
     checks = "-bugprone-*,-performance-*" if ctx.rule.attr.testonly else ""
-    sources = [file for file in ctx.rule.files.srcs if file.is_source and file.extension == "cc"]
+
+    # Other packages' batched sources count as headers, but a change to them changes nothing here.
+    headers = [file for file in context.headers.to_list() if file.extension != "cc"]
     stamps = []
-    for first in range(0, len(sources), _BATCH):
-        batch = sources[first:first + _BATCH]
-        stamps.append(ctx.actions.declare_file("%s.%d.tidy" % (ctx.label.name, first)))
-        ctx.actions.run(
-            executable = ctx.file._lint_together,
-            arguments = [stamps[-1].path, PREFIX + "/../lint/bin/clang-tidy", checks] + [file.path for file in batch] + ["--"] + flags,
-            inputs = depset(batch + [ctx.file._checks] + precompiled, transitive = [context.headers]),
+    for source in ctx.rule.files.srcs:
+        stamps.append(ctx.actions.declare_file(source.basename + ".tidy"))
+        ctx.actions.run_shell(
+            command = '"${@:2}" && touch "$1"',
+            arguments = [stamps[-1].path, PREFIX + "/../lint/bin/clang-tidy", "--quiet", "--checks=" + checks, source.path, "--"] + flags,
+            inputs = [source, ctx.file._checks] + precompiled + headers + ctx.rule.files.textual_hdrs,
             outputs = [stamps[-1]],
             mnemonic = "ClangTidy",
             # It walks every precompiled declaration, which huge pages make a fifth faster.
@@ -49,7 +47,6 @@ clang_tidy = aspect(
     implementation = _clang_tidy_impl,
     attrs = {
         "_checks": attr.label(default = "//:.clang-tidy", allow_single_file = True),
-        "_lint_together": attr.label(default = "//tools/bazel:lint_together", allow_single_file = True),
     },
     fragments = ["cpp"],
     toolchains = use_cpp_toolchain(),
