@@ -41,7 +41,7 @@ def library(name, srcs = None, hdrs = None, deps = [], testonly = False, **kwarg
         **(_precompiled(testonly) | kwargs)
     )
 
-def test(name, deps, srcs = None, size = "small", **kwargs):
+def test(name, deps, srcs = None, size = "small", cases_tags = [], **kwargs):
     """A GoogleTest program; by default of NAME.cc."""
 
     # Only cc_library takes additional compiler inputs.
@@ -52,5 +52,6 @@ def test(name, deps, srcs = None, size = "small", **kwargs):
         deps = deps + ["@conda//:gtest_main"],
         testonly = True,
         alwayslink = True,
+        tags = cases_tags,
     )
     native.cc_test(name = name, size = size, deps = [name + "_cases"], **kwargs)

@@ -16,7 +16,9 @@ _COMPILER_DEFAULTS = [
 ]
 
 def _clang_tidy_impl(target, ctx):
-    if ctx.rule.kind != "cc_library" or not any([file.is_source for file in ctx.rule.files.srcs + ctx.rule.files.textual_hdrs]):
+    if ctx.rule.kind != "cc_library" or "no-tidy" in ctx.rule.attr.tags:
+        return []
+    if not any([file.is_source for file in ctx.rule.files.srcs + ctx.rule.files.textual_hdrs]):
         return []
     context = target[CcInfo].compilation_context
     precompiled = ctx.rule.files.additional_compiler_inputs
