@@ -89,8 +89,12 @@ export class Faults {
   async #restartStore(): Promise<void> {
     // Either side of the 5 s after which a replica is taken for dead.
     const downMs = this.#dice.pick([500, 6000]);
-    this.#excuse([this.#surroundings.replica], ["store_unavailable", "not_found"], downMs + AFTERMATH_MS);
+    const subjects = [this.#surroundings.replica];
+    // It is down until it has loaded its files, which takes longer as they grow.
+    const outage = { subjects, codes: ["store_unavailable", "not_found"], until: Number.POSITIVE_INFINITY };
+    this.#excuses.push(outage);
     await this.#surroundings.restartStore(downMs);
+    outage.until = performance.now() + 2 * AFTERMATH_MS;
   }
 
   async #fillDisk(): Promise<void> {
